@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(ROOT / "tests/support"))
+sys.path[:0] = [str(ROOT / "tests/support"), str(ROOT / "tests/reference")]
 
 
 def pytest_configure(config):
@@ -65,8 +65,8 @@ def sample():
 
 @pytest.fixture(scope="session")
 def shared():
-    """A folder of reference material beside the checkout, which is optional."""
+    """A folder of real histories and vendors' files beside the checkout, which is optional."""
     path = ROOT.parent / "shared"
     if not path.is_dir():
-        pytest.skip("there is no reference material beside the checkout")
+        pytest.skip("there are no real histories or vendors' files beside the checkout")
     return path

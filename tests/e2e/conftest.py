@@ -1,5 +1,3 @@
-import importlib.util
-
 import pytest
 from markets import make_market, write_bars
 
@@ -14,12 +12,3 @@ def lag(tmp_path_factory):
 def small(lag):
     """The arguments of a run that takes a few milliseconds a generation."""
     return ["train", lag, "--islands", 2, "--population", 40, "--window", 4]
-
-
-@pytest.fixture(scope="session")
-def reference(shared):
-    """The trading rules as an independent program."""
-    spec = importlib.util.spec_from_file_location("ledger", shared / "reference/ledger.py")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module

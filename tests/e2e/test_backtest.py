@@ -2,6 +2,7 @@ import collections
 import itertools
 from datetime import timedelta
 
+import ledger
 import pytest
 from markets import Bar, make_market, random_targets, write_bars, write_targets
 
@@ -15,12 +16,17 @@ COSTS_AND_STOPS = (
 )
 
 
-def compare(evotrade, reference, path, bars, targets, rules):
+def read_bars(path):
+    """With times as evotrade prints them."""
+    return [bar if "T" in bar.time else bar._replace(time=f"{bar.time}T00:00:00Z") for bar in ledger.read_bars(path)]
+
+
+def compare(evotrade, path, bars, targets, rules):
     """Returns the reference's trades."""
     write_targets(evotrade.folder / "targets.csv", [bar.time for bar in bars], targets)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in rules.items()]
     actual = evotrade.json("backtest", path, "--targets", "targets.csv", *flags)
-    expected = reference.backtest(bars, targets, reference.Rules(**rules))
+    expected = ledger.backtest(bars, targets, ledger.Rules(**rules))
     trades = expected.pop("trade_list")
     assert {name: actual[name] for name in expected} == pytest.approx(expected, rel=1e-9, abs=1e-12)
     for own, other in zip(actual["trade_list"], trades, strict=True):
@@ -30,15 +36,15 @@ def compare(evotrade, reference, path, bars, targets, rules):
 
 
 @pytest.mark.parametrize("market", ["nasdaq-daily", "nvda-daily", "eurusd-hourly"])
-def test_random_targets_match_the_reference_in_every_mix_of_rules(evotrade, shared, reference, market):
-    path = shared / "markets" / f"{market}.csv"
-    bars = reference.read_bars(path)
+def test_random_targets_match_the_reference_in_every_mix_of_rules(evotrade, request, sample, market):
+    path = sample if market == sample.stem else request.getfixturevalue("shared") / "markets" / f"{market}.csv"
+    bars = read_bars(path)
     by_time, seen = {bar.time: bar for bar in bars}, collections.Counter()
     for seed, mix in enumerate(itertools.product((False, True), repeat=len(COSTS_AND_STOPS))):
         rules = {"fee": 0}
         for part in itertools.compress(COSTS_AND_STOPS, mix):
             rules.update(part)
-        for trade in compare(evotrade, reference, path, bars, random_targets(seed, len(bars)), rules):
+        for trade in compare(evotrade, path, bars, random_targets(seed, len(bars)), rules):
             bar, entry = by_time[trade["exit_time"]], trade["entry_price"]
             stopped = trade["exit_reason"] == "stop_loss"
             seen[trade["exit_reason"]] += 1
@@ -48,11 +54,10 @@ def test_random_targets_match_the_reference_in_every_mix_of_rules(evotrade, shar
     assert seen["both"] or market == "eurusd-hourly"
 
 
-def test_a_ruined_short_matches_the_reference(evotrade, shared, reference):
-    path = shared / "markets/nvda-daily.csv"
-    bars = reference.read_bars(path)
+def test_a_ruined_short_matches_the_reference(evotrade, sample):
+    bars = read_bars(sample)  # it doubles in its first 300 bars
     targets = [-1] * 1000 + random_targets(1, len(bars) - 1000)
-    trades = compare(evotrade, reference, path, bars, targets, {"carry_short": 0.05, "slippage": 0.001})
+    trades = compare(evotrade, sample, bars, targets, {"carry_short": 0.05, "slippage": 0.001})
     assert [trade["exit_reason"] for trade in trades] == ["ruin"]
 
 

@@ -8,7 +8,9 @@ import sys
 from datetime import datetime, timedelta
 from pathlib import Path
 
+import ledger
 import pytest
+import synthetic
 from markets import Bar, make_market, write_bars, write_rows, write_targets
 from stored import dump
 
@@ -64,15 +66,15 @@ def test_defaults_find_the_edge_in_a_lagged_market(evotrade):
     assert [again[name] for name in FIGURES] == [printed["test"][name] for name in FIGURES]
 
 
-def test_the_champions_figures_are_the_reference_ledgers(evotrade, shared, reference):
+def test_the_champions_figures_are_the_reference_ledgers(evotrade):
     path = evotrade.folder / "lag.csv"
-    path.write_bytes(subprocess.check_output([sys.executable, shared / "reference/synthetic.py", "lag"]))
+    path.write_bytes(subprocess.check_output([sys.executable, synthetic.__file__, "lag"]))
     printed = evotrade.json("train", path)
     assert printed["test"]["sharpe"] > 2
-    bars = {bar.time: bar for bar in reference.read_bars(path)}
+    bars = {bar.time: bar for bar in ledger.read_bars(path)}
     for period in PERIODS:
         times, targets = stored_targets(evotrade, period)
-        expected = reference.backtest([bars[time] for time in times], [int(t) for t in targets], reference.Rules())
+        expected = ledger.backtest([bars[time] for time in times], [int(t) for t in targets], ledger.Rules())
         for name in FIGURES:
             assert printed[period][name] == pytest.approx(expected[name], rel=1e-9)
 
