@@ -1,6 +1,7 @@
 file(GLOB base_sources CONFIGURE_DEPENDS base/*.c)
 add_library(evotrade_base STATIC ${base_sources})
-target_link_libraries(evotrade_base PUBLIC m)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
+target_link_libraries(evotrade_base PUBLIC m ${UTF8PROC_LIBRARY})
 
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)

@@ -8,16 +8,17 @@ static SidedRate sided(double when_long, double when_short) {
 }
 
 Terms terms_for(const Rules *rules) {
-    double fee = rules->fee, slippage = rules->slippage;
+    double fee = rules->costs.fee, slippage = rules->costs.slippage;
     return (Terms){
         .entry = sided((1 - slippage) / ((1 + slippage) * (1 + fee)) - 1, 1 / (1 + fee) - 1),
         .exit = sided((1 - slippage) * (1 - fee) - 1, 1 - (1 + slippage) * (1 + fee)),
-        .carry = sided(rules->carry_long, rules->carry_short),
+        .carry = sided(rules->costs.carry_long, rules->costs.carry_short),
         .slippage = (float)slippage,
         .stop_loss = rules->stop_loss > 0 ? (float)rules->stop_loss : OUT_OF_REACH,
         .take_profit = rules->take_profit > 0 ? (float)rules->take_profit : OUT_OF_REACH,
         .sell_target = (float)target_after(DECISION_SELL, 0, rules->positions),
-        .extended = rules->stop_loss > 0 || rules->take_profit > 0 || rules->carry_long != 0 || rules->carry_short != 0,
+        .extended = rules->stop_loss > 0 || rules->take_profit > 0 || rules->costs.carry_long != 0 ||
+                    rules->costs.carry_short != 0,
     };
 }
 
@@ -37,7 +38,7 @@ void quotes_fill(const History *history, const Rules *rules, Range bars, Quote *
         quotes[i] = (Quote){
             .open = open,
             .close = (float)history->close[bar],
-            .inverse_sale = (float)(1 / (open * (1 - rules->slippage))),
+            .inverse_sale = (float)(1 / (open * (1 - rules->costs.slippage))),
             .carry_basis = (float)(years * history->close[bar]),
         };
         if (extremes) extremes[i] = (Extremes){.high = (float)history->high[bar], .low = (float)history->low[bar]};

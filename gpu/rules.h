@@ -13,12 +13,25 @@ typedef enum { POSITIONS_LONG_SHORT, POSITIONS_LONG_ONLY, POSITIONS_ALWAYS_IN, P
 extern const char *const DECISION_NAMES[DECISION_COUNT];
 extern const char *const POSITIONS_NAMES[POSITIONS_COUNT];
 
+/* What a file's prices are: midway between the bid and the ask, or the bid. */
+typedef enum { QUOTES_MID, QUOTES_BID, QUOTES_COUNT } Quotes;
+
+typedef struct {
+    double fee, slippage;           /* fractions of each fill */
+    double carry_long, carry_short; /* yearly rates */
+    double point;                   /* the price of one unit of a bar's spread */
+    Quotes quotes;
+} Costs;
+
+/* The rules of one market. Markets differ only in their costs. */
 typedef struct {
     Positions positions;
-    double fee, slippage;           /* fractions of each fill */
-    double stop_loss, take_profit;  /* fractions of the entry price; zero is none */
-    double carry_long, carry_short; /* yearly rates */
+    double stop_loss, take_profit; /* fractions of the entry price; zero is none */
+    Costs costs;
 } Rules;
+
+/* A bar's flags: no position may be held in it; or it is its session's last, and its close ends the position. */
+enum { SESSION_CLOSED = 1, SESSION_ENDS = 2 };
 
 static inline uint32_t output_count_for(Positions positions) { return positions == POSITIONS_LONG_SHORT ? 4 : 3; }
 

@@ -1,12 +1,12 @@
 # What `cmake --install` and the Debian packages hold.
 include(GNUInstallDirs)
 
-file(GLOB manual_sources CONFIGURE_DEPENDS manual/*.c)
+file(GLOB manual_sources CONFIGURE_DEPENDS cli/manual/*.c)
 add_executable(write_manual ${manual_sources})
 target_link_libraries(write_manual PRIVATE evotrade_app)
 target_compile_definitions(write_manual PRIVATE EVOTRADE_VERSION="${PROJECT_VERSION}")
-embed(write_manual MAN_PAGE_END manual/end.man)
-embed(write_manual COMPLETION_SCRIPT manual/completion.bash)
+embed(write_manual MAN_PAGE_END cli/manual/end.man)
+embed(write_manual COMPLETION_SCRIPT cli/manual/completion.bash)
 
 set(manual ${PROJECT_BINARY_DIR}/manual)
 add_custom_command(

@@ -6,9 +6,9 @@
 #include "gpu/cuda/nodes.cuh"
 
 extern "C" {
-#include "app/bench/workloads.h"
-#include "app/search/decisions.h"
-#include "app/search/packing.h"
+#include "app/cli/bench/workloads.h"
+#include "app/core/search/decisions.h"
+#include "app/core/search/packing.h"
 #include "data/base/clock.h"
 }
 
@@ -54,14 +54,14 @@ template <class T> bool upload(T *&values, size_t count, Error *error) {
 
 uint8_t found[NETWORKS][BARS], expected[BARS];
 
-bool check_decisions(const Specimen &specimen, Error *error) {
+bool check_decisions(const PreparedWorkload &prepared, Error *error) {
     EvaluatorSetup setup = {
-        {BACKEND_CPU, VECTORS_AUTO, 0},       specimen.settings.rules, FEATURES, WINDOW, 1, &specimen.market.history,
-        capacity_for_genome(specimen.genomes)};
+        {BACKEND_CPU, VECTORS_AUTO, 0},       prepared.settings.rules, FEATURES, WINDOW, 1, &prepared.market.history,
+        capacity_for_genome(prepared.genomes)};
     Evaluator *evaluator;
     TRY(evaluator_create(&setup, &evaluator, error));
     for (uint32_t i = 0; i < NETWORKS; i++) {
-        TRY(decide_genome(evaluator, &specimen.genomes[i], 0, {WINDOW - 1, BARS}, expected, error));
+        TRY(decide_genome(evaluator, &prepared.genomes[i], 0, {WINDOW - 1, BARS}, expected, error));
         if (memcmp(found[i], expected, BARS) != 0) return FAIL(error, "network %u decided wrongly", i);
     }
     return true;
@@ -72,15 +72,15 @@ bool measure(Error *error) {
     Workload workload = WORKLOADS[0];
     workload.networks = NETWORKS;
     workload.bars = BARS;
-    Specimen specimen;
+    PreparedWorkload prepared;
     Packer packer = {};
     double ceiling, seconds = 0;
     TRY(cuda_choose_gpu(0, error) &&
         cuda_ok(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 1 << 30), "sizing the heap", error));
-    TRY(cuda_measure_ceiling(0, &ceiling, error) && specimen_create(&specimen, &workload, {}, error) &&
-        packer_pack(&packer, specimen.genomes, NETWORKS, error));
+    TRY(cuda_measure_ceiling(0, &ceiling, error) && prepared_workload_create(&prepared, &workload, {}, error) &&
+        packer_pack(&packer, prepared.genomes, NETWORKS, error));
     Networks networks = packer.networks;
-    History history = specimen.market.history;
+    History history = prepared.market.history;
     uint8_t *decisions = found[0];
     uint32_t rows = networks.first_row[NETWORKS], connections = networks.first_connection[rows];
     TRY(upload(networks.first_row, NETWORKS + 1, error) && upload(networks.slot_count, NETWORKS, error) &&
@@ -97,7 +97,7 @@ bool measure(Error *error) {
     }
     double rate = (double)connections * BARS / seconds;
     printf("%.3g connections a second, %.2g%% of the ceiling\n", rate, 100 * rate / ceiling);
-    return check_decisions(specimen, error);
+    return check_decisions(prepared, error);
 }
 
 } // namespace

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "app/commands/commands.h"
+#include "app/cli/commands/commands.h"
 #include "data/base/memory.h"
 #include "storage/checksum.h"
 #include "tests/faults/fault.h"

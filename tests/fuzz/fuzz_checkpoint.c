@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "app/search/search.h"
+#include "app/core/search/search.h"
 #include "data/base/memory.h"
 
 enum { BAR_COUNT = 24, FEATURE_COUNT = 3 };

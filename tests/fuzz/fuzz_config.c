@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "app/settings/config.h"
-#include "app/settings/stored.h"
-#include "app/training/run.h"
+#include "app/workflow/settings/config.h"
+#include "app/workflow/settings/stored.h"
+#include "app/workflow/training/run.h"
 #include "data/base/memory.h"
 
 size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t room);

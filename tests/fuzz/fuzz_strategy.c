@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "app/export/export.h"
-#include "app/strategy/prediction.h"
+#include "app/core/strategy/prediction.h"
+#include "app/formats/export/export.h"
 #include "data/base/memory.h"
 
 enum { BAR_COUNT = 300 };
@@ -15,15 +15,15 @@ static void require(bool condition) {
     if (!condition) abort();
 }
 
-static Buffer exported(const Champion *champion, const char *format) {
+static Buffer exported(const RunStrategy *champion, const char *format) {
     Buffer file = {0};
     Error error;
     require(export_champion(export_format_find(format), champion, &file, &error));
     return file;
 }
 
-static void check_exports(const Champion *champion) {
-    Champion again = {0};
+static void check_exports(const RunStrategy *champion) {
+    RunStrategy again = {0};
     Error error;
     Buffer json = exported(champion, "json");
     require(champion_parse(json.bytes, &again, &error));
@@ -53,7 +53,7 @@ static void check_prediction(const Strategy *strategy) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Buffer text = {0};
-    Champion champion = {0};
+    RunStrategy champion = {0};
     Error error;
     buffer_append(&text, data, size);
     if (text.bytes && champion_parse(text.bytes, &champion, &error)) {

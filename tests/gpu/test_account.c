@@ -1,10 +1,10 @@
 /* The float32 account against the double-precision ledger, within the bounds that docs/evolution.md states. */
 #include <math.h>
 
-#include "app/bench/made_up.h"
-#include "app/search/decisions.h"
-#include "app/search/fitness.h"
-#include "app/statistics/figures.h"
+#include "app/cli/bench/made_up.h"
+#include "app/core/search/decisions.h"
+#include "app/core/search/fitness.h"
+#include "app/core/trading/figures.h"
 #include "data/base/memory.h"
 #include "tests/support/check.h"
 
@@ -22,14 +22,14 @@ static Genome follower(uint32_t outputs, float patience) {
     return genome;
 }
 
-static void compare_figures(const Score *score, const Figures *figures, const Yardstick *yardstick) {
-    Yardstick unfloored = *yardstick;
+static void compare_figures(const Score *score, const Figures *figures, const MarketScale *market_scale) {
+    MarketScale unfloored = *market_scale;
     unfloored.deviation = 0;
-    assert_near(score_sharpe(score, yardstick), figures->of[FIGURE_SHARPE], RATIO_BOUND);
+    assert_near(score_sharpe(score, market_scale), figures->of[FIGURE_SHARPE], RATIO_BOUND);
     assert_near(measure_score(MEASURE_SORTINO, score, &unfloored), figures->of[FIGURE_SORTINO],
                 RATIO_BOUND + 1e-4 * fabs(figures->of[FIGURE_SORTINO]));
-    assert_near(measure_score(MEASURE_RETURN, score, yardstick) * yardstick->years, figures->of[FIGURE_LOG_RETURN],
-                LOG_RETURN_BOUND + 1e-5 * fabs(figures->of[FIGURE_LOG_RETURN]));
+    assert_near(measure_score(MEASURE_RETURN, score, market_scale) * market_scale->years,
+                figures->of[FIGURE_LOG_RETURN], LOG_RETURN_BOUND + 1e-5 * fabs(figures->of[FIGURE_LOG_RETURN]));
     assert_near(score->drawdown, figures->of[FIGURE_MAX_DRAWDOWN], DRAWDOWN_BOUND);
 }
 
@@ -54,10 +54,10 @@ static Figures compare(const MadeUpMarket *market, Rules rules, float patience) 
     assert_ok(ledger_run(&ledger, &market->bars, bars, targets, &rules, &error), error);
     activity_add(&activity, &ledger);
     Figures figures = figures_of(&ledger.curve, &activity);
-    Yardstick yardstick = yardstick_of(&market->history, bars);
+    MarketScale market_scale = market_scale_of(&market->history, bars);
     assert_int_equal(score.trades, ledger.trade_count);
     assert_int_equal(score.ruined, ledger.curve.equity[bars.count - 1].mantissa == 0);
-    if (!score.ruined) compare_figures(&score, &figures, &yardstick);
+    if (!score.ruined) compare_figures(&score, &figures, &market_scale);
     ledger_destroy(&ledger);
     evaluator_destroy(evaluator);
     genome_destroy(&genome);
@@ -79,12 +79,12 @@ static void every_mix_of_rules_agrees_with_the_ledger(void **state) {
         MadeUpMarket market = market_of(1000 + mix, mix);
         /* The stops are near enough for gaps through them, and for both in one bar. */
         Rules rules = {.positions = mix / 32,
-                       .fee = mix & 1 ? 5e-4 : 0,
-                       .slippage = mix & 2 ? 2e-4 : 0,
+                       .costs.fee = mix & 1 ? 5e-4 : 0,
+                       .costs.slippage = mix & 2 ? 2e-4 : 0,
                        .stop_loss = mix & 4 ? 8e-4 : 0,
                        .take_profit = mix & 8 ? 6e-4 : 0,
-                       .carry_long = mix & 16 ? 0.3 : 0,
-                       .carry_short = mix & 16 ? -0.2 : 0};
+                       .costs.carry_long = mix & 16 ? 0.3 : 0,
+                       .costs.carry_short = mix & 16 ? -0.2 : 0};
         assert_true(compare(&market, rules, (float)(mix % 3)).of[FIGURE_TRADES] >= 10);
         made_up_market_destroy(&market);
     }
@@ -101,7 +101,7 @@ static void a_short_is_ruined_on_the_same_bar_as_in_the_ledger(void **state) {
             market.bars.high[bar] *= 2.5;
             market.bars.close[bar] *= 2.5;
         }
-        Rules rules = {.positions = POSITIONS_ALWAYS_IN, .fee = 1e-3, .stop_loss = seed % 4 < 2 ? 0 : 0.5};
+        Rules rules = {.positions = POSITIONS_ALWAYS_IN, .costs.fee = 1e-3, .stop_loss = seed % 4 < 2 ? 0 : 0.5};
         ruined += compare(&market, rules, 0).of[FIGURE_TOTAL_RETURN] == -1;
         made_up_market_destroy(&market);
     }
@@ -113,8 +113,9 @@ static void a_million_minutes_agree_with_the_ledger_past_the_range_of_a_float(vo
     enum { BARS = 1000000 };
     MadeUpMarket market = market_of(BARS, 7);
     for (uint32_t bar = 0; bar < BARS; bar++) market.bars.time[bar] /= 60;
-    assert_true(compare(&market, (Rules){.fee = 5e-4}, 0).of[FIGURE_LOG_RETURN] < -200);
-    compare(&market, (Rules){.fee = 1e-5, .slippage = 1e-5, .carry_long = 0.05, .carry_short = 0.05}, 4);
+    assert_true(compare(&market, (Rules){.costs.fee = 5e-4}, 0).of[FIGURE_LOG_RETURN] < -200);
+    compare(&market,
+            (Rules){.costs.fee = 1e-5, .costs.slippage = 1e-5, .costs.carry_long = 0.05, .costs.carry_short = 0.05}, 4);
     for (uint32_t bar = 0; bar + 1 < BARS; bar++) /* `buy` now half sees the next bar */
         market.features[BARS + bar] += (float)(2000 * (market.bars.close[bar + 1] / market.bars.open[bar + 1] - 1));
     assert_true(compare(&market, (Rules){.positions = POSITIONS_ALWAYS_IN}, 0).of[FIGURE_LOG_RETURN] > 200);

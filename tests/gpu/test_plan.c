@@ -1,8 +1,8 @@
 /* The layout of a batch on a GPU, checked without one, for the shared memory of every generation. */
 #include <string.h>
 
-#include "app/evolution/islands.h"
-#include "app/search/packing.h"
+#include "app/core/evolution/islands.h"
+#include "app/core/search/packing.h"
 #include "data/base/memory.h"
 #include "gpu/cuda/plan.h"
 #include "tests/support/check.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "app/training/writer.h"
+#include "app/workflow/training/writer.h"
 #include "data/base/memory.h"
 #include "data/base/random.h"
 #include "storage/checkpoints.h"

@@ -1,9 +1,9 @@
 #include "tests/support/evaluation.h"
 
-#include "app/bench/made_up.h"
-#include "app/evolution/islands.h"
-#include "app/search/decisions.h"
-#include "app/search/packing.h"
+#include "app/cli/bench/made_up.h"
+#include "app/core/evolution/islands.h"
+#include "app/core/search/decisions.h"
+#include "app/core/search/packing.h"
 #include "data/base/memory.h"
 #include "gpu/lanes.h"
 #include "tests/support/check.h"
@@ -146,21 +146,21 @@ static uint32_t check_all_and_destroy(Rig *rig) {
 
 static void thousands_of_random_genomes_match_the_interpreter(void **state) {
     (void)state;
-    Rig rig = rig_for((Rules){.fee = 5e-4}, 8, 16, 301, 4099); /* more words than a GPU records at once */
+    Rig rig = rig_for((Rules){.costs.fee = 5e-4}, 8, 16, 301, 4099); /* more words than a GPU records at once */
     fill_with_random_genomes(&rig, 0);
     check_all_and_destroy(&rig);
 }
 
 static void crowded_blocks_match_the_interpreter(void **state) {
     (void)state;
-    Rig rig = rig_for((Rules){.fee = 5e-4}, 3, 2, 19, 17001);
+    Rig rig = rig_for((Rules){.costs.fee = 5e-4}, 3, 2, 19, 17001);
     fill_with_random_genomes(&rig, 0);
     check_all_and_destroy(&rig);
 }
 
 static void empty_deep_and_oversized_networks_match_the_interpreter(void **state) {
     (void)state;
-    Rig rig = rig_for((Rules){.positions = POSITIONS_ALWAYS_IN, .slippage = 1e-4}, 5, 7, 530, 19);
+    Rig rig = rig_for((Rules){.positions = POSITIONS_ALWAYS_IN, .costs.slippage = 1e-4}, 5, 7, 530, 19);
     rig.genomes[0] = random_genome(rig.shape, 0, 0, &rig.random);
     rig.genomes[1] = random_genome(rig.shape, 30, 0, &rig.random);
     rig.genomes[2] = chain_genome(rig.shape, 100, &rig.random);
@@ -183,8 +183,12 @@ static void the_largest_and_smallest_windows_match_the_interpreter(void **state)
 
 static void jobs_of_any_length_share_a_batch(void **state) {
     (void)state;
-    const Rules rules = {
-        .fee = 1e-4, .slippage = 1e-4, .stop_loss = 1e-3, .take_profit = 2e-3, .carry_long = 0.1, .carry_short = -0.2};
+    const Rules rules = {.costs.fee = 1e-4,
+                         .costs.slippage = 1e-4,
+                         .stop_loss = 1e-3,
+                         .take_profit = 2e-3,
+                         .costs.carry_long = 0.1,
+                         .costs.carry_short = -0.2};
     const uint32_t lengths[] = {2, 3, 32, 33, 34, 256, 257, 258, 512, 513, 514, 1100};
     Rig rig = rig_for(rules, 4, 9, 1200, 100);
     Job jobs[COUNT_OF(lengths) + 1] = {[COUNT_OF(lengths)] = {.bars = {8, 50}}};
@@ -197,7 +201,7 @@ static void jobs_of_any_length_share_a_batch(void **state) {
 
 static void ruined_accounts_match_the_interpreter(void **state) {
     (void)state;
-    Rig rig = rig_for((Rules){.carry_short = 500}, 4, 4, 700, 150);
+    Rig rig = rig_for((Rules){.costs.carry_short = 500}, 4, 4, 700, 150);
     fill_with_random_genomes(&rig, 0);
     assert_in_range(check_all_and_destroy(&rig), 5, 145);
 }

@@ -1,7 +1,7 @@
 /* Genomes of every kind, and a plain interpreter of them that shares no code with packing or the evaluator. */
 #pragma once
 
-#include "app/evolution/genome.h"
+#include "app/core/evolution/genome.h"
 #include "data/base/random.h"
 #include "gpu/rules.h"
 

@@ -1,7 +1,7 @@
 /* Made-up daily bars with nothing to time, and rules to trade them by. */
 #pragma once
 
-#include "app/statistics/replay.h"
+#include "app/core/trading/replay.h"
 
 /* Volatility clusters, and is `wildness` times as high in one stretch as in the others. Each bar is a path of small
  * steps, so its high and low are real. */

@@ -1,0 +1,91 @@
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "app/cli/bench/timing.h"
+#include "app/workflow/training/recorder.h"
+#include "data/base/clock.h"
+#include "storage/runs.h"
+
+/* The first generations allocate memory. Only a few more are timed, so that the population is still the prepared's. */
+enum { WARM_UP_GENERATIONS = 2, MOST_GENERATIONS = 20 };
+static const double ENOUGH_SECONDS = 1;
+
+static SearchWork mean_work(SearchWork end, SearchWork start, uint32_t count) {
+    return (SearchWork){
+        .breed_seconds = (end.breed_seconds - start.breed_seconds) / count,
+        .pack_seconds = (end.pack_seconds - start.pack_seconds) / count,
+        .transfer_seconds = (end.transfer_seconds - start.transfer_seconds) / count,
+        .evaluate_seconds = (end.evaluate_seconds - start.evaluate_seconds) / count,
+        .select_seconds = (end.select_seconds - start.select_seconds) / count,
+        .validate_seconds = (end.validate_seconds - start.validate_seconds) / count,
+        .networks_skipped = (end.networks_skipped - start.networks_skipped) / count,
+        .connections_evaluated = (end.connections_evaluated - start.connections_evaluated) / count,
+    };
+}
+
+/* Storing is all the time that the search did not take, the last commit's wait included. */
+static bool time_steps(Search *search, Recorder *recorder, GenerationTiming *timing, Error *error) {
+    while (search_generation(search) < WARM_UP_GENERATIONS)
+        TRY(search_step(search, error) && record_generation(recorder, search, error));
+    TRY(recorder_flush(recorder, error));
+    SearchWork before = search_work(search);
+    double start = clock_seconds(), searching = 0;
+    uint32_t count = 0;
+    do {
+        searching -= clock_seconds();
+        TRY(search_step(search, error));
+        searching += clock_seconds();
+        TRY(record_generation(recorder, search, error));
+    } while (++count < MOST_GENERATIONS && clock_seconds() - start < ENOUGH_SECONDS);
+    TRY(recorder_flush(recorder, error));
+    timing->seconds = (clock_seconds() - start) / count;
+    timing->store_seconds = timing->seconds - searching / count;
+    timing->work = mean_work(search_work(search), before, count);
+    return true;
+}
+
+static bool time_into(const char *path, const PreparedWorkload *prepared, GenerationTiming *timing, Error *error) {
+    const RunOrigin origin = {
+        .backend = "bench", .version = EVOTRADE_VERSION, .command = "bench", .settings = "{}", .strategy = "{}"};
+    FeatureSet features = {.count = prepared->settings.feature_count};
+    for (uint32_t i = 0; i < features.count; i++)
+        snprintf(features.features[i].name, FEATURE_NAME_SIZE, "column:noise%u", i);
+    int64_t run_id;
+    RecorderSetup setup = {
+        NULL, prepared->settings, &features, 1, &run_id, RECORD_CHAMPION, prepared_workload_trial(prepared)};
+    Search *search = NULL;
+    Recorder *recorder = NULL;
+    bool ok = database_open(path, OPEN_CREATE, &setup.database, error) && database_begin(setup.database, error) &&
+              database_end(setup.database, database_add_run(setup.database, &origin, &run_id, error), error) &&
+              search_create(&prepared->settings, &setup.first_trial, 1, &search, error) &&
+              search_start_from(search, prepared->genomes, error) && recorder_create(&setup, &recorder, error) &&
+              time_steps(search, recorder, timing, error);
+    recorder_destroy(recorder);
+    search_destroy(search);
+    database_close(setup.database);
+    return ok;
+}
+
+static bool remove_folder(const char *path) {
+    DIR *folder = opendir(path);
+    if (!folder) return false;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (entry->d_name[0] != '.') unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
+    return rmdir(path) == 0;
+}
+
+bool time_generation(const PreparedWorkload *prepared, GenerationTiming *timing, Error *error) {
+    const char *temporary = getenv("TMPDIR");
+    char folder[PATH_SIZE], path[PATH_SIZE + 16];
+    snprintf(folder, sizeof folder, "%s/evotrade-bench-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+    if (!mkdtemp(folder)) return FAIL(error, "cannot make %s: %s; set TMPDIR", folder, strerror(errno));
+    snprintf(path, sizeof path, "%s/bench.db", folder);
+    bool ok = time_into(path, prepared, timing, error);
+    if (!remove_folder(folder) && ok) return FAIL(error, "cannot remove %s: %s", folder, strerror(errno));
+    return ok;
+}

@@ -1,0 +1,24 @@
+/* Times a prepared. Every rate counts executed work alone. */
+#pragma once
+
+#include "app/cli/bench/workloads.h"
+
+typedef struct {
+    double seconds;     /* the median launch */
+    double connections; /* times bars */
+    uint32_t fewest_connections, most_connections;
+    uint64_t digest; /* of every score: the same on every back end */
+} KernelTiming;
+
+/* Scores every network, and fails unless a sample of the scores equals the portable CPU code's, bit for bit, and agrees
+ * with the double-precision ledger. */
+MUST_CHECK bool time_kernel(const PreparedWorkload *prepared, KernelTiming *timing, Error *error);
+
+/* The mean generation. */
+typedef struct {
+    SearchWork work;
+    double store_seconds, seconds;
+} GenerationTiming;
+
+/* Evolves the prepared's population on, into a database in the temporary folder. */
+MUST_CHECK bool time_generation(const PreparedWorkload *prepared, GenerationTiming *timing, Error *error);

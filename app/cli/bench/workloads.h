@@ -1,0 +1,34 @@
+/* What `bench` measures. */
+#pragma once
+
+#include "app/cli/bench/made_up.h"
+#include "app/core/search/search.h"
+
+typedef struct {
+    const char *name;
+    uint32_t networks, bars;
+    uint32_t hidden, connections; /* of each network; or, with no connections, they are evolved for... */
+    uint32_t generations;         /* ...this many generations with the default settings */
+    bool stops;
+} Workload;
+
+extern const Workload WORKLOADS[];
+extern const size_t WORKLOAD_COUNT;
+
+/* A workload's market and population, ready to be scored or searched. */
+typedef struct {
+    SearchSettings settings;
+    MadeUpMarket market;
+    TrialMarket periods; /* the workload's bars are the training period, and a third as many validate */
+    uint32_t network_count;
+    Genome *genomes;
+} PreparedWorkload;
+
+/* The caller destroys the prepared, after a failure too. */
+MUST_CHECK bool prepared_workload_create(PreparedWorkload *prepared, const Workload *workload, Hardware hardware,
+                                         Error *error);
+void prepared_workload_destroy(PreparedWorkload *prepared);
+
+static inline Trial prepared_workload_trial(const PreparedWorkload *prepared) {
+    return (Trial){random_stream(1, RANDOM_WORKLOAD), 1, &prepared->periods};
+}

@@ -1,0 +1,169 @@
+#include <inttypes.h>
+#include <math.h>
+#include <omp.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "app/cli/bench/timing.h"
+#include "app/cli/commands/commands.h"
+#include "app/cli/output/console.h"
+#include "app/cli/output/json.h"
+#include "app/cli/output/table.h"
+#include "data/base/memory.h"
+#include "data/base/text.h"
+
+/* A CPU takes as many of a workload's networks as make this many networks times bars for each thread. */
+enum { CPU_THREAD_STEPS = 1 << 26 };
+
+typedef struct {
+    Workload workload;
+    KernelTiming kernel;
+    GenerationTiming generation;
+} Measurement;
+
+typedef struct {
+    char hardware[400];
+    bool on_gpu;
+    double ceiling; /* NaN on the CPU */
+    size_t count;
+    Measurement *measurements;
+} Bench;
+
+static bool survey_hardware(Bench *bench, Hardware hardware, Error *error) {
+    Evaluator *evaluator;
+    TRY(evaluator_create(&(EvaluatorSetup){.hardware = hardware, .window = 1}, &evaluator, error));
+    snprintf(bench->hardware, sizeof bench->hardware, "%s", evaluator_description(evaluator));
+    bench->on_gpu = evaluator_backend(evaluator) == BACKEND_CUDA;
+    bench->ceiling = NAN;
+    evaluator_destroy(evaluator);
+    return !bench->on_gpu || cuda_measure_ceiling(hardware.gpu, &bench->ceiling, error);
+}
+
+static Workload sized(Workload workload, const Settings *settings, bool on_gpu) {
+    uint32_t affordable = (uint32_t)omp_get_max_threads() * (CPU_THREAD_STEPS / workload.bars / 16 * 16);
+    if (!on_gpu) workload.networks = MIN(workload.networks, affordable);
+    if (settings->network_count) workload.networks = settings->network_count;
+    if (settings->bar_count) workload.bars = settings->bar_count;
+    return workload;
+}
+
+static bool measure(Measurement *measurement, Hardware hardware, Error *error) {
+    PreparedWorkload prepared;
+    print_progress("measuring %s", measurement->workload.name);
+    bool ok = prepared_workload_create(&prepared, &measurement->workload, hardware, error) &&
+              time_kernel(&prepared, &measurement->kernel, error) &&
+              time_generation(&prepared, &measurement->generation, error);
+    prepared_workload_destroy(&prepared);
+    return ok;
+}
+
+static bool choose_workloads(Bench *bench, const char *wanted, Error *error) {
+    char names[256] = "";
+    TRY(ALLOCATE(bench->measurements, WORKLOAD_COUNT, error));
+    for (size_t i = 0; i < WORKLOAD_COUNT; i++) {
+        if (!*wanted || strcmp(wanted, WORKLOADS[i].name) == 0)
+            bench->measurements[bench->count++].workload = WORKLOADS[i];
+        snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i ? ", " : "", WORKLOADS[i].name);
+    }
+    return bench->count || FAIL_USAGE(error, "--workload: there is no '%s'; choose from %s", wanted, names);
+}
+
+enum { PART_COUNT = 8 };
+static const char *const PART_NAMES[PART_COUNT] = {"breed",  "pack",     "transfer", "evaluate",
+                                                   "select", "validate", "store",    "total"};
+
+static double part_seconds(const GenerationTiming *timing, size_t part) {
+    const SearchWork *work = &timing->work;
+    return (double[PART_COUNT]){work->breed_seconds,    work->pack_seconds,   work->transfer_seconds,
+                                work->evaluate_seconds, work->select_seconds, work->validate_seconds,
+                                timing->store_seconds,  timing->seconds}[part];
+}
+
+static double rate_of(const Measurement *m) { return m->kernel.connections / m->kernel.seconds; }
+static double mean_connections(const Measurement *m) {
+    return m->kernel.connections / m->workload.bars / m->workload.networks;
+}
+
+static void put_measurement(Json *json, const Measurement *m, double ceiling) {
+    char digest[17];
+    snprintf(digest, sizeof digest, "%016" PRIx64, m->kernel.digest);
+    json_begin_object(json, m->workload.name);
+    json_put_integer(json, "networks", m->workload.networks);
+    json_put_integer(json, "bars", m->workload.bars);
+    json_put_integer(json, "fewest_connections", m->kernel.fewest_connections);
+    json_put_number(json, "mean_connections", mean_connections(m));
+    json_put_integer(json, "most_connections", m->kernel.most_connections);
+    json_put_number(json, "kernel_seconds", m->kernel.seconds);
+    json_put_number(json, "connections_per_second", rate_of(m));
+    json_put_number(json, "share_of_ceiling", rate_of(m) / ceiling);
+    json_put_text(json, "digest", digest);
+    json_put_integer(json, "networks_skipped", (int64_t)m->generation.work.networks_skipped);
+    json_begin_object(json, "generation_seconds");
+    for (size_t part = 0; part < PART_COUNT; part++)
+        json_put_number(json, PART_NAMES[part], part_seconds(&m->generation, part));
+    json_end_object(json);
+    json_end_object(json);
+}
+
+static bool print_json(const Bench *bench, Error *error) {
+    Json json = JSON_INDENTED;
+    json_begin_object(&json, NULL);
+    json_put_text(&json, "backend", BACKEND_NAMES[bench->on_gpu ? BACKEND_CUDA : BACKEND_CPU]);
+    json_put_text(&json, "hardware", bench->hardware);
+    json_put_number(&json, "ceiling", bench->ceiling);
+    json_begin_object(&json, "workloads");
+    for (size_t i = 0; i < bench->count; i++) put_measurement(&json, &bench->measurements[i], bench->ceiling);
+    json_end_object(&json);
+    json_end_object(&json);
+    return json_print(&json, error);
+}
+
+static bool print_kernels(const Bench *bench, Error *error) {
+    Table table = {.alignment = "lrrrrrr"};
+    table_add_each(&table, "kernel|networks|bars|connections|ms|connections/s|of the ceiling");
+    for (const Measurement *m = bench->measurements; m < bench->measurements + bench->count; m++) {
+        table_add(&table, m->workload.name);
+        table_add(&table, format_count(m->workload.networks).text);
+        table_add(&table, format_count(m->workload.bars).text);
+        table_addf(&table, "%.1f (%u-%u)", mean_connections(m), m->kernel.fewest_connections,
+                   m->kernel.most_connections);
+        table_addf(&table, "%.3f", 1e3 * m->kernel.seconds);
+        table_addf(&table, "%.3g", rate_of(m));
+        table_add(&table, format_percent(rate_of(m) / bench->ceiling, 1).text);
+    }
+    return table_print(&table, error);
+}
+
+static bool print_generations(const Bench *bench, Error *error) {
+    Table table = {.alignment = "lrrrrrrrr"};
+    table_add(&table, "generation, ms");
+    for (size_t part = 0; part < PART_COUNT; part++) table_add(&table, PART_NAMES[part]);
+    for (const Measurement *m = bench->measurements; m < bench->measurements + bench->count; m++) {
+        table_add(&table, m->workload.name);
+        for (size_t part = 0; part < PART_COUNT; part++)
+            table_addf(&table, "%.3f", 1e3 * part_seconds(&m->generation, part));
+    }
+    return table_print(&table, error);
+}
+
+static bool print_tables(const Bench *bench, Error *error) {
+    print_line("Hardware: %s", bench->hardware);
+    if (bench->on_gpu) print_line("Ceiling: %.3g loads a second from shared memory", bench->ceiling);
+    print_blank_line();
+    TRY(print_kernels(bench, error));
+    print_blank_line();
+    return print_generations(bench, error);
+}
+
+bool command_bench(const Invocation *invocation, Error *error) {
+    const Settings *settings = &invocation->settings;
+    Bench bench = {0};
+    bool ok = choose_workloads(&bench, settings->workload, error) && survey_hardware(&bench, settings->hardware, error);
+    for (Measurement *m = bench.measurements; ok && m < bench.measurements + bench.count; m++) {
+        m->workload = sized(m->workload, settings, bench.on_gpu);
+        ok = measure(m, settings->hardware, error);
+    }
+    ok = ok && (settings->json ? print_json(&bench, error) : print_tables(&bench, error));
+    memory_free(bench.measurements);
+    return ok;
+}

@@ -1,0 +1,66 @@
+/* From an account's score to the fitness that drives breeding. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "gpu/batch.h"
+
+/* X(constant, name, value, unit), with two functions of fitness.c. `unit` is about what one unit of Sharpe ratio is
+ * worth in the measure, so that one size penalty serves all. */
+#define FITNESS_MEASURES(X)                                           \
+    X(MEASURE_SHARPE, "sharpe", floored_sharpe, unit_ratio)           \
+    X(MEASURE_SORTINO, "sortino", floored_sortino, unit_ratio)        \
+    X(MEASURE_RETURN, "return", yearly_log_growth, yearly_volatility) \
+    X(MEASURE_CALMAR, "calmar", floored_calmar, calmar_unit)
+
+#define MEASURE_CONSTANT(constant, name, value, unit) constant,
+typedef enum { FITNESS_MEASURES(MEASURE_CONSTANT) MEASURE_COUNT } Measure;
+typedef enum { COMBINE_MEAN, COMBINE_WORST, COMBINE_COUNT } Combine;
+
+extern const char *const MEASURE_NAMES[MEASURE_COUNT];
+extern const char *const COMBINE_NAMES[COMBINE_COUNT];
+
+typedef struct {
+    Measure measure;
+    Combine combine;     /* over markets */
+    uint32_t min_trades; /* over all markets together */
+    double size_penalty; /* Sharpe ratio for each connection that reaches an output */
+} FitnessSettings;
+
+extern const FitnessSettings DEFAULT_FITNESS;
+
+/* What a period of the market itself was like. It annualises a score and floors its denominators. */
+typedef struct {
+    double return_count, years;
+    double deviation; /* of the close-to-close returns */
+} MarketScale;
+
+MarketScale market_scale_of(const History *history, Range bars);
+
+/* One market's measure, with no size penalty. The account is not ruined. */
+double measure_score(Measure measure, const Score *score, const MarketScale *market_scale);
+
+/* The yearly Sharpe ratio with no floor, for comparison with a replay; NaN where there is none. */
+double score_sharpe(const Score *score, const MarketScale *market_scale);
+
+/* No fitness lies outside +-FITNESS_LIMIT. */
+#define FITNESS_LIMIT 1e9
+
+/* A network's result over all the markets of one period. */
+typedef struct {
+    float value; /* the combined measure less the size penalty */
+    uint32_t trades;
+    bool ruined; /* in any market */
+} Outcome;
+
+/* Market m's score is scores[m * stride]. */
+Outcome outcome_of(const FitnessSettings *settings, const Score *scores, size_t stride,
+                   const MarketScale *market_scales, uint32_t market_count, uint32_t connections);
+
+/* The value, or NaN after ruin or with too few trades. */
+double outcome_fitness(Outcome outcome, uint32_t min_trades);
+
+/* The fitness where there is one. Below all those come the networks with too few trades, by their number, so that
+ * evolution can climb towards enough; and last the ruined. */
+double outcome_rank(Outcome outcome, uint32_t min_trades);

@@ -1,0 +1,29 @@
+/* How far a measured Sharpe ratio can be trusted. Ratios are for one bar, not a year, unless a name says otherwise. */
+#pragma once
+
+#include "app/core/trading/curve.h"
+#include "data/base/random.h"
+
+/* The chance that a standard normal number exceeds z, and the z that it exceeds with a given chance. */
+double normal_tail(double z);
+double normal_tail_point(double chance);
+
+/* A series of returns. All but the count are NaN if they never vary. A normal distribution has a kurtosis of 3. */
+typedef struct {
+    double count, sharpe, skew, kurtosis;
+} TrackRecord;
+
+TrackRecord track_record_of(const Curve *curve);
+
+/* Bailey and López de Prado's confidence that the true ratio exceeds a benchmark. Against the luckiest_sharpe, it is
+ * their deflated Sharpe ratio. */
+double probabilistic_sharpe(TrackRecord record, double benchmark);
+
+/* The expected best of independent trials with no skill, whose ratios have this variance. */
+double luckiest_sharpe(double trials, double variance);
+
+/* The true yearly ratio that a one-sided test at this level finds four times in five. */
+double detectable_yearly_sharpe(double years, double level);
+
+/* A 95% interval, from a circular block bootstrap; NaN if the returns never vary. */
+MUST_CHECK bool sharpe_interval(const Curve *curve, Random random, double *low, double *high, Error *error);

@@ -1,0 +1,31 @@
+/* Histories with the order of their bars shuffled, after Masters. A bar keeps its prices relative to the close before
+ * it, its volume and its extra columns; the times stay where they are. Bars change places only within their period, so
+ * each period keeps its drift, and only with times at which the same markets traded, so the markets move together. */
+#pragma once
+
+#include "data/base/random.h"
+#include "data/periods.h"
+#include "data/timeline.h"
+
+typedef struct {
+    uint64_t group; /* of the times that may change places */
+    uint32_t place; /* on the timeline */
+} MovableTime;
+
+/* What all the shuffles of some markets share. The markets and periods outlive it. */
+typedef struct {
+    uint32_t market_count;
+    const Bars *markets;
+    const Periods *periods;
+    Timeline timeline;
+    MovableTime *times; /* [timeline.count], by group */
+} Shuffler;
+
+/* The caller destroys `shuffler`, after a failure too. */
+MUST_CHECK bool shuffler_create(Shuffler *shuffler, const Bars *markets, const Periods *periods, uint32_t market_count,
+                                Error *error);
+void shuffler_destroy(Shuffler *shuffler);
+
+/* Fills shuffled[market_count], which start as {0}, with histories that end before the test period. The bars before
+ * the first period stay as they are. The caller destroys the histories, after a failure too. */
+MUST_CHECK bool shuffler_draw(const Shuffler *shuffler, Random random, Bars *shuffled, Error *error);

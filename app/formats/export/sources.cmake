@@ -1,0 +1,10 @@
+# Exported C is made of the program's own text, so that the two cannot drift apart.
+embed(evotrade_app EXPORT_INTERFACE_H formats/export/c/interface.h)
+embed(evotrade_app EXPORT_EXACT_C ../data/base/exact.c)
+embed(evotrade_app EXPORT_FORMULAS_H ../data/features/formulas.h)
+embed(evotrade_app EXPORT_LANES_H ../gpu/lanes.h)
+embed(evotrade_app EXPORT_NODES_H ../gpu/nodes.h)
+embed(evotrade_app EXPORT_RULES_H ../gpu/rules.h)
+embed(evotrade_app EXPORT_FOLLOWER_H core/strategy/follower.h)
+embed(evotrade_app EXPORT_TABLES_H formats/export/c/tables.h)
+embed(evotrade_app EXPORT_STEP_H formats/export/c/step.h)

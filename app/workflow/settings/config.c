@@ -1,0 +1,102 @@
+#include "app/workflow/settings/config.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "data/base/memory.h"
+
+enum { LARGEST_CONFIG = 1 << 20 };
+
+static char *trim(char *text) {
+    while (isspace((unsigned char)*text)) text++;
+    for (size_t length = strlen(text); length > 0 && isspace((unsigned char)text[length - 1]);) text[--length] = '\0';
+    return text;
+}
+
+/* A comment starts the line or follows a space, outside quotes. */
+static void cut_comment(char *line) {
+    bool quoted = false;
+    for (char *at = line; *at; at++) {
+        quoted ^= *at == '"';
+        if (!quoted && (*at == '#' || *at == ';') && (at == line || isspace((unsigned char)at[-1]))) {
+            *at = '\0';
+            return;
+        }
+    }
+}
+
+static char *unquote(char *value) {
+    size_t length = strlen(value);
+    if (length < 2 || (*value != '"' && *value != '\'') || value[length - 1] != *value) return value;
+    value[length - 1] = '\0';
+    return value + 1;
+}
+
+static bool parse_line(char *line, Settings *read, Error *error) {
+    cut_comment(line);
+    line = trim(line);
+    if (!*line || (*line == '[' && line[strlen(line) - 1] == ']')) return true;
+    char *equals = strchr(line, '=');
+    if (!equals) return FAIL_USAGE(error, "expected key = value, but found \"%.100s\"", line);
+    *equals = '\0';
+    const char *key = trim(line);
+    const Setting *setting = setting_find(key);
+    if (!setting) {
+        setting_unknown(key, "", NULL, error);
+        return false;
+    }
+    if (setting == setting_find("config") || setting == setting_find("delete"))
+        return FAIL_USAGE(error, "%s is for the command line only", key);
+    if (read->given[setting - SETTINGS]) return FAIL_USAGE(error, "%s is set twice", key);
+    if (setting_assign(setting, read, unquote(trim(equals + 1)), error)) return true;
+    error_add_context(error, "%s", key);
+    return false;
+}
+
+static bool parse_lines(char *text, Settings *read, Error *error) {
+    if (strncmp(text, "\xef\xbb\xbf", 3) == 0) text += 3;
+    for (size_t number = 1; text; number++) {
+        if (parse_line(strsep(&text, "\n"), read, error)) continue;
+        error_add_context(error, "line %zu", number);
+        return false;
+    }
+    return true;
+}
+
+bool config_parse(const char *text, size_t size, const char *command, Settings *settings, Error *error) {
+    if (memchr(text, '\0', size)) return FAIL_USAGE(error, "not UTF-8 text");
+    Settings read;
+    settings_set_defaults(&read);
+    Buffer copy = {0};
+    buffer_append(&copy, text, size);
+    bool ok = buffer_check(&copy, error) && parse_lines(copy.bytes, &read, error);
+    buffer_destroy(&copy);
+    for (size_t i = 0; ok && i < SETTING_COUNT; i++) {
+        if (!read.given[i] || settings->given[i] || !setting_applies(&SETTINGS[i], command)) continue;
+        setting_copy(&SETTINGS[i], settings, &read);
+        settings->given[i] = true;
+    }
+    return ok;
+}
+
+static bool read_open_file(FILE *file, const char *command, Settings *settings, Error *error) {
+    char *text;
+    TRY(ALLOCATE(text, LARGEST_CONFIG + 1, error));
+    size_t size = fread(text, 1, LARGEST_CONFIG + 1, file);
+    bool ok = (!ferror(file) || FAIL(error, "%s", strerror(errno))) &&
+              (size <= LARGEST_CONFIG || FAIL_USAGE(error, "over a megabyte, so not a file of settings")) &&
+              config_parse(text, size, command, settings, error);
+    memory_free(text);
+    return ok;
+}
+
+bool config_read(const char *path, const char *command, Settings *settings, Error *error) {
+    FILE *file = fopen(path, "rb");
+    if (!file) return FAIL(error, "cannot open %s: %s", path, strerror(errno));
+    bool ok = read_open_file(file, command, settings, error);
+    fclose(file);
+    if (!ok) error_add_context(error, "%s", path);
+    return ok;
+}

@@ -1,0 +1,113 @@
+/* Everything that a flag or a --config key can set. A new setting is a field here and a row in table.c. */
+#pragma once
+
+#include <stddef.h>
+
+#include "app/core/evolution/rates.h"
+#include "app/core/search/fitness.h"
+#include "data/base/buffer.h"
+#include "data/features/features.h"
+#include "data/reader/reader.h"
+#include "gpu/evaluator.h"
+
+enum { MAX_SETTINGS = 128, PATH_SIZE = 4096, NAME_SIZE = 256 };
+
+typedef enum { RECORD_CHAMPION, RECORD_LEADERS, RECORD_ALL, RECORD_COUNT } Record;
+
+/* A plain value that owns no memory. Text that was not given is empty. */
+typedef struct {
+    char config[PATH_SIZE], db[PATH_SIZE], run[NAME_SIZE];
+    bool help, json, csv, quiet;
+
+    Hardware hardware;
+    uint32_t threads; /* zero is all */
+
+    char columns[PATH_SIZE], date_format[NAME_SIZE], decimal[NAME_SIZE], time_zone[NAME_SIZE];
+    bool join;
+
+    char name[NAME_SIZE], from[NAME_SIZE];
+    uint64_t seed;
+    uint32_t generations, patience;
+    double time_budget, checkpoint_interval; /* seconds; a budget of zero is none */
+    Record record;
+
+    uint32_t islands, window;
+    char features[MAX_FEATURES * FEATURE_NAME_SIZE], split[NAME_SIZE];
+    Rules rules;
+    FitnessSettings fitness;
+    EvolutionSettings evolution;
+
+    uint32_t permutations, walk_forward;
+    char train_span[NAME_SIZE], step[NAME_SIZE];
+    bool anchored;
+
+    bool bars, trades;
+    char targets[PATH_SIZE], delete_run[NAME_SIZE], workload[NAME_SIZE];
+    char strategy[PATH_SIZE], since[NAME_SIZE], as_of[NAME_SIZE], format[NAME_SIZE], output[PATH_SIZE];
+
+    uint32_t network_count, bar_count; /* zero is the workload's own */
+
+    bool given[MAX_SETTINGS]; /* by row of the table: set by a flag or by --config */
+} Settings;
+
+typedef enum {
+    KIND_SWITCH,   /* bool */
+    KIND_TEXT,     /* char[] */
+    KIND_COUNT,    /* uint32_t or uint64_t */
+    KIND_NUMBER,   /* double */
+    KIND_FRACTION, /* double, also written as 0.05% or 5bp */
+    KIND_LEVEL,    /* a fraction, where zero is "none" */
+    KIND_DURATION, /* double, in seconds, also written as 90s, 15m, 2h or 1d */
+    KIND_CHOICE,   /* an enum */
+    KIND_CHOICES,  /* uint32_t with a bit for each, written as a comma list */
+} SettingKind;
+
+typedef enum {
+    NOT_STORED,
+    STORED,           /* with the run, and `resume` refuses a change */
+    STORED_ADJUSTABLE /* with the run, but it only says when to stop */
+} Keeping;
+
+typedef struct {
+    const char *name; /* the flag; also the INI key and the stored key, where _ stands for - */
+    const char *argument;
+    SettingKind kind;
+    size_t offset, size;
+    double low, high;
+    const char *const *choices;
+    size_t choice_count;
+    const char *initial;  /* the default; NULL where it is zero or is the module's own */
+    const char *commands; /* those that take it, between spaces; "*" is all */
+    const char *section;  /* its heading in the help */
+    Keeping keeping;
+    char letter; /* the short flag, if any */
+    const char *help;
+} Setting;
+
+/* The settings that make up Rules. */
+#define TRADING_SECTION "Trading"
+
+extern const Setting SETTINGS[];
+extern const size_t SETTING_COUNT;
+
+void settings_set_defaults(Settings *settings);
+
+/* NULL if there is none. */
+const Setting *setting_find(const char *name);
+/* Sets an error with the nearest name among the command's settings, or among all for a NULL command. */
+void setting_unknown(const char *name, const char *prefix, const char *command, Error *error);
+bool setting_applies(const Setting *setting, const char *command);
+
+/* Parses and checks a value, and marks it as given. The message does not name the setting. */
+MUST_CHECK bool setting_assign(const Setting *setting, Settings *settings, const char *text, Error *error);
+/* Appends the value as text that setting_assign reads back exactly. */
+void setting_format(const Setting *setting, const Settings *settings, Buffer *text);
+/* Appends what may be written, such as "a number from 0 to 1"; nothing for text and switches. */
+void setting_describe_range(const Setting *setting, Buffer *text);
+bool setting_equal(const Setting *setting, const Settings *a, const Settings *b);
+void setting_copy(const Setting *setting, Settings *to, const Settings *from);
+
+bool settings_given(const Settings *settings, const char *name);
+
+/* Points into `settings`. */
+ReadOptions settings_read_options(const Settings *settings);

@@ -1,0 +1,176 @@
+/* The one table of settings. The parser, the help and the stored values all come from it. */
+#include "app/core/evolution/genome.h"
+#include "app/workflow/settings/settings.h"
+#include "data/base/memory.h"
+
+static const char *const RECORD_NAMES[RECORD_COUNT] = {"champion", "leaders", "all"};
+
+#define FIELD(field) .offset = offsetof(Settings, field), .size = sizeof(((Settings *)0)->field)
+#define RANGED(how, what, field, from, to) .kind = (how), .argument = (what), FIELD(field), .low = (from), .high = (to)
+#define NAMED(how, what, field, names) \
+    .kind = (how), .argument = (what), FIELD(field), .choices = (names), .choice_count = COUNT_OF(names)
+
+#define SWITCH(field) .kind = KIND_SWITCH, FIELD(field)
+#define TEXT(field, what) .kind = KIND_TEXT, .argument = (what), FIELD(field)
+#define COUNT(field, from, to) RANGED(KIND_COUNT, "N", field, from, to)
+#define NUMBER(field, from, to) RANGED(KIND_NUMBER, "X", field, from, to)
+#define FRACTION(field, from, to) RANGED(KIND_FRACTION, "X", field, from, to)
+#define RATE(field) FRACTION(evolution.field, 0, 1)
+#define LEVEL(field, to) RANGED(KIND_LEVEL, "X", field, 0, to)
+#define DURATION(field) RANGED(KIND_DURATION, "TIME", field, 0, 1e9)
+#define CHOICE(field, names) NAMED(KIND_CHOICE, "NAME", field, names)
+#define CHOICES(field, names) NAMED(KIND_CHOICES, "LIST", field, names)
+
+/* `resume` takes a run's settings so that it can check them against the stored ones. */
+#define TRAINING "train resume"
+
+#define FOR(names) .commands = (names), .section = "Options"
+#define READING .commands = TRAINING " inspect backtest predict", .section = "Reading files", .keeping = STORED
+#define CONTROL(how) .commands = TRAINING, .section = "The run", .keeping = (how)
+#define SEARCH_AND(names) .commands = TRAINING names, .section = "The search", .keeping = STORED
+#define SEARCH SEARCH_AND("")
+#define TRADING .commands = TRAINING " backtest predict", .section = TRADING_SECTION, .keeping = STORED
+#define EVOLUTION .commands = TRAINING, .section = "Evolution", .keeping = STORED
+#define HARDWARE .commands = TRAINING " validate backtest predict bench", .section = "Hardware"
+#define GENERAL(names) .commands = (names), .section = "General"
+
+// clang-format off
+const Setting SETTINGS[] = {
+    {"bars", SWITCH(bars), FOR("inspect"), .help = "print the bars as clean CSV"},
+    {"targets", TEXT(targets, "FILE"), FOR("backtest"), .help = "trade this file's time,target rows, not a champion"},
+    {"trades", SWITCH(trades), FOR("backtest"), .help = "list every trade"},
+    {"since", TEXT(since, "TIME"), FOR("predict"), .help = "start flat at this time, such as 2024-01-31T14:30:00Z"},
+    {"as-of", TEXT(as_of, "TIME"), FOR("predict"), .help = "drop the bars that have not closed at this time, or now"},
+    {"strategy", TEXT(strategy, "FILE"), FOR("backtest predict export"),
+     .help = "use this exported JSON, not a run; --db takes one too"},
+    {"format", TEXT(format, "NAME"), FOR("export"), .help = "json, c, onnx or dot; else by the output's ending, or json"},
+    {"output", TEXT(output, "FILE"), .letter = 'o', FOR("export report"), .help = "the file to write; - is stdout"},
+    {"csv", SWITCH(csv), FOR("query"), .help = "print CSV"},
+    {"delete", TEXT(delete_run, "ID|NAME"), FOR("runs"), .help = "delete a run and recover its space"},
+    {"workload", TEXT(workload, "NAME"), FOR("bench"), .help = "run only this workload"},
+    {"network-count", COUNT(network_count, 0, 1e8), FOR("bench"), .help = "networks, in place of the workload's own number"},
+    {"bar-count", COUNT(bar_count, 0, 1e8), FOR("bench"), .help = "bars, in place of the workload's own number"},
+
+    {"permutations", COUNT(permutations, 0, 1e6), FOR("validate"), .help = "repeat the search on N shuffled histories"},
+    {"walk-forward", COUNT(walk_forward, 0, 1e4), FOR("validate"),
+     .help = "repeat the search in N folds; with --step, in the latest N"},
+    {"anchored", SWITCH(anchored), FOR("validate"), .help = "every fold trains from the first bar"},
+    {"train-span", TEXT(train_span, "SPAN"), FOR("validate"),
+     .help = "what a fold trains and validates on: 2y, 6mo, 4w, 30d, 12h, 90min, or 500 bars; else half the history"},
+    {"step", TEXT(step, "SPAN"), FOR("validate"), .help = "the length of each fold's test period, such as 1mo"},
+
+    {"name", TEXT(name, "NAME"), .commands = "train", .section = "The run", .help = "a name that --run can use"},
+    {"from", TEXT(from, "ID|NAME"), .commands = "train", .section = "The run",
+     .help = "start from an earlier run's population"},
+    {"seed", COUNT(seed, 0, 0x1p63), .initial = "1", CONTROL(STORED),
+     .help = "with the data and settings, fixes the whole run"},
+    {"generations", COUNT(generations, 1, 1e9), .initial = "100", CONTROL(STORED_ADJUSTABLE),
+     .help = "the total; on resume, the new total"},
+    {"patience", COUNT(patience, 0, 1e9), CONTROL(STORED_ADJUSTABLE),
+     .help = "stop after this many generations with no new champion; 0 is never"},
+    {"time-budget", DURATION(time_budget), CONTROL(NOT_STORED),
+     .help = "stop evolving after this long, such as 90s, 15m or 2h; 0 is never"},
+    {"checkpoint-interval", DURATION(checkpoint_interval), .initial = "30",
+     .commands = TRAINING " validate", .section = "The run",
+     .help = "the longest time between checkpoints, and so the most work that a crash costs"},
+    {"record", CHOICE(record, RECORD_NAMES), CONTROL(STORED), .help = "whose decisions are stored"},
+
+    {"islands", COUNT(islands, 1, 4096), .initial = "4", SEARCH, .help = "populations that evolve side by side"},
+    {"population", COUNT(evolution.population, 1, 4e6), SEARCH, .help = "networks on each island"},
+    {"features", TEXT(features, "LIST"), .initial = DEFAULT_FEATURES, SEARCH_AND(" inspect"),
+     .help = "what a network may read, such as return,rsi:14,column:funding"},
+    {"window", COUNT(window, 1, MAX_WINDOW), .initial = "16", SEARCH,
+     .help = "lags of each feature that a network may read"},
+    {"split", TEXT(split, "SPLIT"), .initial = "60/20/20", SEARCH,
+     .help = "train, validation and test shares in time order, or the two dates between them"},
+    {"fitness", CHOICE(fitness.measure, MEASURE_NAMES), SEARCH, .help = "what evolution maximises"},
+    {"combine", CHOICE(fitness.combine, COMBINE_NAMES), SEARCH, .help = "how several markets give one fitness"},
+    {"min-trades", COUNT(fitness.min_trades, 0, 1e9), SEARCH,
+     .help = "a network with fewer trades in training ranks below all that have enough"},
+    {"size-penalty", NUMBER(fitness.size_penalty, 0, 100), SEARCH,
+     .help = "the Sharpe ratio that each connection costs"},
+
+    {"positions", CHOICE(rules.positions, POSITIONS_NAMES), TRADING, .help = "the positions that may be held"},
+    {"fee", FRACTION(rules.costs.fee, 0, 0.5), .initial = "0.0005", TRADING,
+     .help = "the fee for each fill, such as 0.0005, 0.05% or 5bp"},
+    {"slippage", FRACTION(rules.costs.slippage, 0, 0.5), TRADING, .help = "how much worse than the price each fill is"},
+    {"carry-long", FRACTION(rules.costs.carry_long, -100, 100), TRADING,
+     .help = "the yearly rate for holding a long position; negative earns"},
+    {"carry-short", FRACTION(rules.costs.carry_short, -100, 100), TRADING,
+     .help = "the yearly rate for holding a short position; negative earns"},
+    {"stop-loss", LEVEL(rules.stop_loss, 1), TRADING, .help = "exit at this loss, as a fraction of the entry price"},
+    {"take-profit", LEVEL(rules.take_profit, 100), TRADING,
+     .help = "exit at this gain, as a fraction of the entry price"},
+
+    {"columns", TEXT(columns, "LIST"), READING,
+     .help = "which column is which: time=Date,close=4, or all in order, as in time,-,close"},
+    {"date-format", TEXT(date_format, "FORMAT"), READING,
+     .help = "how dates are written: dmy, mdy, ymd or a pattern such as %d/%m/%Y"},
+    {"decimal", TEXT(decimal, "MARK"), READING, .help = "the decimal mark: point or comma"},
+    {"time-zone", TEXT(time_zone, "ZONE"), READING,
+     .help = "the clock of times with no offset, such as America/New_York, +02:00 or America/New_York+7"},
+    {"join", SWITCH(join), READING, .help = "the files are pieces of one market"},
+
+    {"initial-connections", COUNT(evolution.initial_connections, 0, MAX_CONNECTIONS), EVOLUTION,
+     .help = "connections that a network starts with"},
+    {"max-nodes", COUNT(evolution.max_nodes, 0, MAX_HIDDEN_NODES), EVOLUTION,
+     .help = "the most hidden nodes in a genome"},
+    {"max-connections", COUNT(evolution.max_connections, 1, MAX_CONNECTIONS), EVOLUTION,
+     .help = "the most connections in a genome, disabled ones too"},
+    {"activations", CHOICES(evolution.activations, ACTIVATION_NAMES), EVOLUTION,
+     .help = "the activations that a node may have"},
+    {"aggregations", CHOICES(evolution.aggregations, AGGREGATION_NAMES), EVOLUTION,
+     .help = "the ways that a node may combine its inputs"},
+    {"lag-bias", RATE(lag_bias), EVOLUTION, .help = "the chance that a new input has a recent lag"},
+    {"add-connection-rate", RATE(add_connection_rate), EVOLUTION, .help = "the chance that a child gains a connection"},
+    {"remove-connection-rate", RATE(remove_connection_rate), EVOLUTION,
+     .help = "the chance that a child loses a connection"},
+    {"move-connection-rate", RATE(move_connection_rate), EVOLUTION,
+     .help = "the chance that a child moves a connection to another input"},
+    {"toggle-rate", RATE(toggle_rate), EVOLUTION, .help = "the chance that a child enables or disables a connection"},
+    {"add-node-rate", RATE(add_node_rate), EVOLUTION, .help = "the chance that a child gains a node"},
+    {"remove-node-rate", RATE(remove_node_rate), EVOLUTION, .help = "the chance that a child loses a node"},
+    {"activation-rate", RATE(activation_rate), EVOLUTION, .help = "the chance that a child changes an activation"},
+    {"aggregation-rate", RATE(aggregation_rate), EVOLUTION, .help = "the chance that a child changes an aggregation"},
+    {"weight-rate", RATE(weight_rate), EVOLUTION, .help = "the chance that each weight mutates"},
+    {"bias-rate", RATE(bias_rate), EVOLUTION, .help = "the chance that each bias mutates"},
+    {"replace-rate", RATE(replace_rate), EVOLUTION, .help = "the share of those mutations that draw a new value"},
+    {"weight-power", NUMBER(evolution.weight_power, 0, MAX_WEIGHT), EVOLUTION,
+     .help = "the deviation of a nudge to a weight"},
+    {"bias-power", NUMBER(evolution.bias_power, 0, MAX_WEIGHT), EVOLUTION, .help = "the deviation of a nudge to a bias"},
+    {"max-weight", NUMBER(evolution.max_weight, 0.001, MAX_WEIGHT), EVOLUTION, .help = "the largest weight or bias"},
+    {"crossover-rate", RATE(crossover_rate), EVOLUTION, .help = "the chance that a child has two parents"},
+    {"interspecies-rate", RATE(interspecies_rate), EVOLUTION,
+     .help = "the chance that the second parent is of another species"},
+    {"survival", RATE(survival), EVOLUTION, .help = "the share of a species that may breed"},
+    {"elites", COUNT(evolution.elites, 0, 4e6), EVOLUTION, .help = "networks copied unchanged from each species"},
+    {"stagnation", COUNT(evolution.stagnation, 1, 1e9), EVOLUTION,
+     .help = "generations without a gain after which a species ends"},
+    {"kept-species", COUNT(evolution.kept_species, 0, 1000), EVOLUTION, .help = "the best species, which never end so"},
+    {"target-species", COUNT(evolution.target_species, 0, 1000), EVOLUTION,
+     .help = "the number of species that the threshold adapts to; 0 keeps it fixed"},
+    {"threshold", NUMBER(evolution.threshold, 0, 1e6), EVOLUTION, .help = "the compatibility threshold to start from"},
+    {"disjoint-weight", NUMBER(evolution.disjoint_weight, 0, 1000), EVOLUTION,
+     .help = "what unshared genes count for in the compatibility distance"},
+    {"difference-weight", NUMBER(evolution.difference_weight, 0, 1000), EVOLUTION,
+     .help = "what differences of shared genes count for in it"},
+    {"migration-interval", COUNT(evolution.migration_interval, 0, 1e9), EVOLUTION,
+     .help = "generations between migrations; 0 is never"},
+    {"migrants", COUNT(evolution.migrants, 0, 4e6), EVOLUTION, .help = "networks that each island passes to the next"},
+
+    {"backend", CHOICE(hardware.backend, BACKEND_NAMES), HARDWARE, .help = "where networks are evaluated"},
+    {"vectors", CHOICE(hardware.vectors, VECTORS_NAMES), HARDWARE, .help = "the CPU back end's instruction set"},
+    {"threads", COUNT(threads, 0, 1024), HARDWARE, .help = "CPU threads; 0 is one for each core"},
+
+    {"db", TEXT(db, "FILE"), .initial = "evotrade.db", GENERAL(TRAINING " validate runs show query backtest predict export report"),
+     .help = "the database"},
+    {"run", TEXT(run, "ID|NAME"), GENERAL("resume validate show backtest predict export report"), .help = "which run; the latest if not given"},
+    {"config", TEXT(config, "FILE"), GENERAL("*"), .help = "read settings from an INI file; flags beat it"},
+    {"json", SWITCH(json), GENERAL("*"), .help = "print the results as JSON"},
+    {"quiet", SWITCH(quiet), .letter = 'q', GENERAL("*"), .help = "print no progress and no notes"},
+    {"help", SWITCH(help), .letter = 'h', GENERAL("*"), .help = "print this help"},
+};
+// clang-format on
+
+const size_t SETTING_COUNT = COUNT_OF(SETTINGS);
+_Static_assert(COUNT_OF(SETTINGS) <= MAX_SETTINGS, "raise MAX_SETTINGS");

@@ -1,0 +1,134 @@
+#include "app/workflow/training/restore.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "app/workflow/settings/stored.h"
+#include "app/workflow/training/recorder.h"
+#include "data/base/memory.h"
+#include "data/times.h"
+#include "storage/checkpoints.h"
+
+/* A run that inherits keeps a copy of what it inherited, as its checkpoint of generation 0: this, and then the other
+ * run's checkpoint. So it can start again after that run has moved on or been deleted. */
+typedef struct {
+    uint32_t feature_count;
+    int32_t feature_map[64];
+} FeatureMap;
+_Static_assert(MAX_FEATURES <= 64, "a stored FeatureMap has a fixed size");
+
+static bool inherit(Search *search, uint32_t trial, const Buffer *bytes, uint32_t feature_count, Error *error) {
+    Cursor cursor = {bytes->bytes, bytes->size, false};
+    FeatureMap bequest;
+    CURSOR_GET(&cursor, bequest);
+    bool sound = !cursor.failed && bequest.feature_count <= MAX_FEATURES;
+    for (uint32_t f = 0; sound && f < bequest.feature_count; f++)
+        sound = bequest.feature_map[f] >= -1 && bequest.feature_map[f] < (int32_t)feature_count;
+    if (!sound) return FAIL(error, "the inherited population is damaged; train again with --from");
+    return search_inherit(search, trial, cursor.bytes, cursor.left, bequest.feature_map, bequest.feature_count, error);
+}
+
+/* Finds the latest generation after 0 whose checkpoints are all intact, and leaves the last run's in `bytes`.
+ * Otherwise gives 0 if a population was inherited, and else -1. */
+static bool find_intact(Database *database, const int64_t *run_ids, uint32_t run_count, Buffer *bytes,
+                        int64_t *generation, uint32_t *damaged, Error *error) {
+    for (*generation = INT64_MAX, *damaged = 0;; ++*damaged) {
+        TRY(database_previous_checkpoint(database, run_ids[0], generation, error));
+        bool intact = true;
+        for (uint32_t t = 0; *generation > 0 && intact && t < run_count; t++)
+            TRY(database_load_checkpoint(database, run_ids[t], (uint32_t)*generation, bytes, &intact, error));
+        if (intact) return true;
+    }
+}
+
+static bool restore_trial(Database *database, const Run *run, Search *search, uint32_t trial, uint32_t generation,
+                          Buffer *bytes, Error *error) {
+    bool intact;
+    TRY(database_load_checkpoint(database, run->id, generation, bytes, &intact, error));
+    if (!intact) buffer_clear(bytes);
+    if (generation == 0) return inherit(search, trial, bytes, run->strategy.features.count, error);
+    TRY(search_restore(search, trial, bytes->bytes, bytes->size, error));
+    return search_generation(search) == generation || FAIL(error, "a checkpoint is not of the generation that it says");
+}
+
+static bool reopen(Database *database, const Run *runs, uint32_t run_count, Search *search, Error *error) {
+    SearchSettings search_settings = run_search_settings(runs);
+    bool ok = true;
+    for (uint32_t t = 0; ok && t < run_count; t++) {
+        Json settings = {0};
+        settings_put_json(&settings, NULL, &runs[t].settings, NULL);
+        Reopening reopening = {.generation = search_generation(search),
+                               .champion_id = champion_id_of(&search_settings, runs[t].id, search, t),
+                               .leaders_are_recorded = runs[t].settings.record != RECORD_CHAMPION,
+                               .settings = settings.text.bytes,
+                               .backend = BACKEND_NAMES[evaluator_backend(search_evaluator(search))]};
+        ok = buffer_check(&settings.text, error) && database_reopen_run(database, runs[t].id, &reopening, error);
+        buffer_destroy(&settings.text);
+    }
+    return ok;
+}
+
+bool runs_restore(Database *database, const Run *runs, uint32_t run_count, Search *search, uint32_t *damaged,
+                  Error *error) {
+    int64_t *run_ids, generation = -1;
+    Buffer bytes = {0};
+    TRY(ALLOCATE(run_ids, run_count, error));
+    for (uint32_t t = 0; t < run_count; t++) run_ids[t] = runs[t].id;
+    bool ok = find_intact(database, run_ids, run_count, &bytes, &generation, damaged, error);
+    for (uint32_t t = 0; ok && generation >= 0 && t < run_count; t++)
+        ok = restore_trial(database, &runs[t], search, t, (uint32_t)generation, &bytes, error);
+    buffer_destroy(&bytes);
+    memory_free(run_ids);
+    return ok && database_begin(database, error) &&
+           database_end(database, reopen(database, runs, run_count, search, error), error);
+}
+
+static FeatureMap map_features(const FeatureSet *old, const FeatureSet *now) {
+    FeatureMap bequest = {.feature_count = old->count};
+    for (uint32_t f = 0; f < old->count; f++) {
+        bequest.feature_map[f] = -1;
+        for (uint32_t n = 0; n < now->count; n++)
+            if (strcmp(old->features[f].name, now->features[n].name) == 0) bequest.feature_map[f] = (int32_t)n;
+    }
+    return bequest;
+}
+
+static bool load_bequest(Database *database, int64_t from_id, FeatureMap bequest, Buffer *bytes, Error *error) {
+    Buffer checkpoint = {0};
+    int64_t generation;
+    uint32_t damaged;
+    bool ok = find_intact(database, &from_id, 1, &checkpoint, &generation, &damaged, error) &&
+              (generation > 0 || FAIL(error, "run %" PRId64 " has no population to start from; resume it", from_id));
+    BUFFER_PUT(bytes, bequest);
+    buffer_append(bytes, checkpoint.bytes, checkpoint.size);
+    buffer_destroy(&checkpoint);
+    return ok && buffer_check(bytes, error);
+}
+
+static bool add_heir(Run *run, Database *database, RunOrigin origin, const Strategy *old, Search *search,
+                     Error *error) {
+    char until[TIME_TEXT_SIZE];
+    Buffer bytes = {0};
+    Strategy *strategy = &run->strategy;
+    origin.inherited_until = time_format(old->seen_until, until);
+    strategy->seen_from = MIN(strategy->seen_from, old->seen_from);
+    strategy->seen_until = MAX(strategy->seen_until, old->seen_until);
+    bool ok =
+        load_bequest(database, origin.from_id, map_features(&old->features, &strategy->features), &bytes, error) &&
+        inherit(search, 0, &bytes, strategy->features.count, error) && run_add(run, database, origin, error) &&
+        database_add_checkpoint(database, run->id, 0, bytes.bytes, bytes.size, error);
+    buffer_destroy(&bytes);
+    return ok;
+}
+
+bool run_add_inheriting(Run *run, Database *database, RunOrigin origin, const char *from, Search *search,
+                        Error *error) {
+    StoredRun stored = {0};
+    Strategy old = {0};
+    bool ok = database_find_run(database, from, &origin.from_id, error) &&
+              database_load_run(database, origin.from_id, &stored, error) && strategy_of_run(&stored, &old, error) &&
+              add_heir(run, database, origin, &old, search, error);
+    strategy_destroy(&old);
+    stored_run_destroy(&stored);
+    return ok;
+}

@@ -1,0 +1,102 @@
+#include <math.h>
+
+#include "app/core/verdict/shuffle.h"
+#include "tests/support/check.h"
+#include "tests/support/walks.h"
+
+static Error error;
+static Bars markets[2], shuffled[2];
+static Shuffler shuffler;
+
+/* The second market starts 100 days late, and the test period on day 320. */
+static const Periods PERIODS[2] = {{{{10, 230}, {240, 80}, {320, 80}}}, {{{10, 130}, {140, 80}, {220, 80}}}};
+
+static int set_up(void **state) {
+    (void)state;
+    make_walk(&markets[0], 1, 400, 0.001, 1);
+    make_walk(&markets[1], 2, 300, 0, 1);
+    for (uint32_t t = 0; t < 300; t++) markets[1].time[t] += 100 * MICROSECONDS_A_DAY;
+    assert_ok(bars_add_extra(markets, "funding", &error), error);
+    for (uint32_t t = 0; t < 400; t++) markets[0].extras[0].values[t] = 2.0 * t;
+    assert_ok(shuffler_create(&shuffler, markets, PERIODS, 2, &error), error);
+    assert_ok(shuffler_draw(&shuffler, random_stream(1, RANDOM_SHUFFLE), shuffled, &error), error);
+    return 0;
+}
+
+static void destroy_both(Bars *pair) {
+    bars_destroy(&pair[0]);
+    bars_destroy(&pair[1]);
+}
+
+static int clean_up(void **state) {
+    (void)state;
+    shuffler_destroy(&shuffler);
+    destroy_both(markets);
+    destroy_both(shuffled);
+    return 0;
+}
+
+/* A walk's volume is the number of its bar. */
+static uint32_t source_of(uint32_t market, uint32_t bar) { return (uint32_t)shuffled[market].volume[bar]; }
+
+static void every_bar_appears_once_with_its_shape_and_columns(void **state) {
+    (void)state;
+    const Bars *from = markets, *to = shuffled;
+    int uses[320] = {0}, moved = 0;
+    assert_int_equal(to->count, 320);
+    for (uint32_t t = 1; t < to->count; t++) {
+        uint32_t source = source_of(0, t);
+        double scale = to->close[t - 1] / from->close[source - 1];
+        assert_int_equal(uses[source]++, 0);
+        assert_int_equal(to->time[t], from->time[t]);
+        assert_near(to->open[t] / from->open[source], scale, 1e-12);
+        assert_near(to->high[t] / from->high[source], scale, 1e-12);
+        assert_near(to->low[t] / from->low[source], scale, 1e-12);
+        assert_near(to->close[t] / from->close[source], scale, 1e-12);
+        assert_near(to->extras[0].values[t], 2.0 * source, 0);
+        moved += source != t;
+    }
+    assert_in_range(moved, 295, 310);
+}
+
+static void each_period_keeps_its_drift(void **state) {
+    (void)state;
+    for (int m = 0; m < 2; m++) {
+        for (int period = 0; period < PERIOD_COUNT; period++) {
+            uint32_t before = PERIODS[m].bars[period].first - 1;
+            assert_near(shuffled[m].close[before], markets[m].close[before], 1e-9);
+        }
+    }
+}
+
+static void markets_move_together(void **state) {
+    (void)state;
+    for (uint32_t t = 10; t < 220; t++) assert_int_equal(source_of(1, t) + 100, source_of(0, t + 100));
+}
+
+static void a_bar_is_equally_likely_anywhere_in_its_period(void **state) {
+    (void)state;
+    int counts[80] = {0};
+    for (uint64_t seed = 0; seed < 1600; seed++) {
+        destroy_both(shuffled);
+        assert_ok(shuffler_draw(&shuffler, random_stream(seed, RANDOM_SHUFFLE), shuffled, &error), error);
+        assert_in_range(source_of(0, 319), 240, 319);
+        counts[source_of(0, 319) - 240]++;
+    }
+    double chi_square = 0;
+    for (int i = 0; i < 80; i++) chi_square += pow(counts[i] - 20, 2) / 20;
+    assert_near(chi_square, 79, 3 * sqrt(2 * 79));
+    assert_true(counts[79] > 0);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, clean_up)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(every_bar_appears_once_with_its_shape_and_columns),
+        TEST(each_period_keeps_its_drift),
+        TEST(markets_move_together),
+        TEST(a_bar_is_equally_likely_anywhere_in_its_period),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

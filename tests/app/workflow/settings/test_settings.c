@@ -1,0 +1,109 @@
+#include <string.h>
+
+#include "app/workflow/settings/config.h"
+#include "app/workflow/settings/stored.h"
+#include "data/base/memory.h"
+#include "data/base/random.h"
+#include "tests/support/check.h"
+
+static Error error;
+static Settings settings;
+
+static bool assign(const char *name, const char *text) {
+    return setting_assign(setting_find(name), &settings, text, &error);
+}
+
+static void every_name_is_unique_and_every_default_in_range(void **state) {
+    (void)state;
+    settings_set_defaults(&settings);
+    for (const Setting *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
+        Buffer text = {0};
+        Settings copy = settings;
+        assert_ptr_equal(setting_find(setting->name), setting);
+        setting_format(setting, &settings, &text);
+        assert_ok(setting_assign(setting, &copy, text.bytes, &error), error);
+        assert_true(setting_equal(setting, &copy, &settings));
+        buffer_destroy(&text);
+    }
+}
+
+static void each_spelling_of_a_fraction_is_the_same_double(void **state) {
+    (void)state;
+    const char *spellings[] = {"0.0007", "0.07%", "7bp", "7 bps", "7e-4", "0.7e-1%"};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        assert_ok(assign("fee", spellings[i]), error);
+        assert_near(settings.rules.costs.fee, 0.0007, 0);
+    }
+    assert_ok(assign("time-budget", "1.5h"), error);
+    assert_near(settings.time_budget, 5400, 0);
+}
+
+static void values_that_are_not_quite_right_are_refused(void **state) {
+    (void)state;
+    const char *cases[][2] = {
+        {"fee", "-1bp"},   {"fee", "inf"},        {"fee", "0x1p-9"},   {"fee", "0,1"},
+        {"fee", "1s"},     {"seed", "-1"},        {"seed", "1.5"},     {"seed", "9223372036854775808"},
+        {"window", "257"}, {"positions", "long"}, {"activations", ""}, {"activations", "step,"},
+        {"join", "maybe"}, {"columns", "\xff"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) assert_fails_with(assign(cases[i][0], cases[i][1]), error, "not ");
+}
+
+static void assign_at_random(const Setting *setting, Random *random) {
+    double value = setting->low + random_unit(random) * (setting->high - setting->low);
+    Buffer text = {0};
+    if (setting->choices)
+        buffer_append_text(&text, setting->choices[random_below(random, (uint32_t)setting->choice_count)]);
+    else if (setting->kind == KIND_TEXT)
+        buffer_append_text(&text, random_chance(random, 0.5) ? "é \"\\\t" : "");
+    else if (setting->kind == KIND_SWITCH)
+        buffer_append_text(&text, random_chance(random, 0.5) ? "yes" : "no");
+    else
+        buffer_printf(&text, setting->kind == KIND_COUNT ? "%.0f" : "%.17g", value);
+    assert_ok(setting_assign(setting, &settings, text.bytes, &error), error);
+    buffer_destroy(&text);
+}
+
+static void stored_settings_read_back_exactly(void **state) {
+    (void)state;
+    Random random = {7, 0};
+    for (int round = 0; round < 100; round++) {
+        Settings read;
+        Json json = {0};
+        settings_set_defaults(&settings);
+        for (size_t i = 0; round > 0 && i < SETTING_COUNT; i++) assign_at_random(&SETTINGS[i], &random);
+        settings_put_json(&json, NULL, &settings, NULL);
+        assert_ok(settings_parse_stored(json.text.bytes, &read, &error), error);
+        for (size_t i = 0; i < SETTING_COUNT; i++)
+            assert_true(SETTINGS[i].keeping == NOT_STORED || setting_equal(&SETTINGS[i], &read, &settings));
+        buffer_destroy(&json.text);
+    }
+    assert_fails_with(settings_parse_stored("{\"leverage\":2}", &settings, &error), error, "newer evotrade");
+}
+
+static bool parse_config(const char *text) {
+    settings_set_defaults(&settings);
+    return config_parse(text, strlen(text), "backtest", &settings, &error);
+}
+
+static void a_config_file_is_read_as_editors_write_it(void **state) {
+    (void)state;
+    assert_ok(parse_config("\xef\xbb\xbf; note\r\n[a]\r\n stop_loss=2% # why\r\ndb = \"a #1.db\"\r\nseed = 5"), error);
+    assert_near(settings.rules.stop_loss, 0.02, 0);
+    assert_string_equal(settings.db, "a #1.db");
+    assert_int_equal(settings.seed, 1);
+    assert_fails_with(parse_config("fee = 0\n\nfee = 1bp"), error, "line 3: fee is set twice");
+    assert_fails_with(parse_config("fee"), error, "expected key = value");
+    assert_fails_with(parse_config("seed = x"), error, "line 1: seed");
+    assert_fails_with(parse_config("delete = 1"), error, "command line only");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_name_is_unique_and_every_default_in_range),
+        cmocka_unit_test(each_spelling_of_a_fraction_is_the_same_double),
+        cmocka_unit_test(values_that_are_not_quite_right_are_refused),
+        cmocka_unit_test(stored_settings_read_back_exactly),
+        cmocka_unit_test(a_config_file_is_read_as_editors_write_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
