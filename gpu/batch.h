@@ -1,44 +1,10 @@
-/* A batch: packed networks, and the jobs that say which of them trade which bars. */
+/* A champion's batch: packed networks, and the jobs that say which of them trade which bars. */
 #pragma once
 
 #include <stdint.h>
 
 #include "data/base/range.h"
-
-enum { MAX_WINDOW = 256, MAX_OUTPUTS = 4 };
-
-/* A source below this is an input, `feature * MAX_WINDOW + lag`; from it on, a scratch slot. */
-enum { FIRST_SLOT_SOURCE = 1 << 16 };
-
-typedef struct {
-    uint32_t source;
-    float weight;
-} Connection;
-
-typedef struct {
-    float bias;
-    uint16_t slot; /* where a hidden node's value is kept; may be the slot of one of its own sources */
-    uint8_t activation, aggregation;
-} Row;
-
-/* Networks as compressed sparse rows: a row for each node, in evaluation order, the outputs last. */
-typedef struct {
-    uint32_t count;
-    uint32_t *first_row;        /* [count + 1] */
-    uint32_t *slot_count;       /* [count] */
-    Row *rows;                  /* [rows] */
-    uint32_t *first_connection; /* [rows + 1] */
-    Connection *connections;    /* [connections], a row's in the order they are summed */
-} Networks;
-
-static inline uint32_t network_rows(const Networks *networks, uint32_t network) {
-    return networks->first_row[network + 1] - networks->first_row[network];
-}
-
-static inline uint32_t network_connections(const Networks *networks, uint32_t network) {
-    const uint32_t *first_row = &networks->first_row[network];
-    return networks->first_connection[first_row[1]] - networks->first_connection[first_row[0]];
-}
+#include "gpu/networks.h"
 
 /* One market as the evaluator reads it. */
 typedef struct {

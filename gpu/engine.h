@@ -1,19 +1,35 @@
-/* What a back end gives the evaluator. Batches reach it checked against the set-up. */
+/* What a back end gives each evaluator. Batches reach it checked, with at least one score, and one at a time.
+ * A set-up outlives its engine. After a failure, an engine with a state is still to be destroyed. */
 #pragma once
 
 #include "gpu/evaluator.h"
-
-enum { DESCRIPTION_SIZE = 320 };
+#include "gpu/signal_evaluator.h"
 
 typedef struct {
     void *state;
     char description[DESCRIPTION_SIZE];
-    bool (*score)(void *state, const Batch *batch, Score *scores, double *kernel_seconds, Error *error);
+    bool (*start)(void *state, const Batch *batch, Score *scores, Error *error);
+    bool (*finish)(void *state, LaunchReport *report, Error *error);
     bool (*record)(void *state, const Networks *networks, const Job *job, DecisionSink sink, void *context,
                    Error *error);
     void (*destroy)(void *state);
 } Engine;
 
-/* `setup` outlives the engine. After a failure, an engine with a state is still to be destroyed. */
 MUST_CHECK bool cpu_engine_create(const EvaluatorSetup *setup, Engine *engine, Error *error);
 MUST_CHECK bool cuda_engine_create(const EvaluatorSetup *setup, Engine *engine, Error *error);
+
+typedef struct {
+    void *state;
+    char description[DESCRIPTION_SIZE];
+    bool (*load)(void *state, uint32_t index, const Panel *panel, Error *error);
+    bool (*start)(void *state, const SignalBatch *batch, SignalScore *scores, Error *error);
+    bool (*finish)(void *state, LaunchReport *report, Error *error);
+    void (*destroy)(void *state);
+} SignalEngine;
+
+MUST_CHECK bool cpu_signal_engine_create(const SignalSetup *setup, SignalEngine *engine, Error *error);
+MUST_CHECK bool cuda_signal_engine_create(const SignalSetup *setup, SignalEngine *engine, Error *error);
+
+static inline bool range_ends_within(Range range, uint32_t limit) {
+    return (uint64_t)range.first + range.count <= limit;
+}

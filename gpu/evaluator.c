@@ -1,9 +1,7 @@
 #include "gpu/evaluator.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #include "data/base/memory.h"
+#include "gpu/backend.h"
 #include "gpu/engine.h"
 #include "gpu/quotes.h"
 
@@ -12,22 +10,17 @@ struct Evaluator {
     History *histories;
     Backend backend;
     Engine engine;
-    double kernel_seconds;
+    bool running;
+    LaunchReport report;
 };
 
 static bool start_engine(Evaluator *evaluator, Error *error) {
     const EvaluatorSetup *setup = &evaluator->setup;
-    Backend wanted = setup->hardware.backend;
-    Error no_gpu = {0};
-    bool use_gpu = wanted != BACKEND_CPU && cuda_choose_gpu(setup->hardware.gpu, &no_gpu);
-    if (wanted == BACKEND_CUDA && !use_gpu)
-        return FAIL(error, "--backend cuda needs a GPU, but %s; --backend cpu gives the same results", no_gpu.message);
-    evaluator->backend = use_gpu ? BACKEND_CUDA : BACKEND_CPU;
-    TRY((use_gpu ? cuda_engine_create : cpu_engine_create)(setup, &evaluator->engine, error));
-
-    const char *reason = wanted != BACKEND_AUTO ? "as asked" : use_gpu ? "a GPU was found" : no_gpu.message;
-    size_t used = strlen(evaluator->engine.description);
-    snprintf(evaluator->engine.description + used, DESCRIPTION_SIZE - used, " (%.200s)", reason);
+    BackendChoice choice;
+    TRY(backend_choose(setup->hardware, KERNEL_ACCOUNTS, setup->work, &choice, error));
+    evaluator->backend = choice.backend;
+    TRY((choice.backend == BACKEND_CUDA ? cuda_engine_create : cpu_engine_create)(setup, &evaluator->engine, error));
+    backend_explain(&choice, evaluator->engine.description);
     return true;
 }
 
@@ -59,9 +52,11 @@ void evaluator_destroy(Evaluator *evaluator) {
 
 Backend evaluator_backend(const Evaluator *evaluator) { return evaluator->backend; }
 const char *evaluator_description(const Evaluator *evaluator) { return evaluator->engine.description; }
-double evaluator_kernel_seconds(const Evaluator *evaluator) { return evaluator->kernel_seconds; }
+LaunchReport evaluator_report(const Evaluator *evaluator) { return evaluator->report; }
 
-static bool ends_within(Range range, uint32_t limit) { return (uint64_t)range.first + range.count <= limit; }
+static bool check_idle(const Evaluator *evaluator, Error *error) {
+    return !evaluator->running || FAIL(error, "the last launch was not finished");
+}
 
 static bool check_networks(const Capacity *capacity, const Networks *networks, Error *error) {
     bool fits = networks->count <= capacity->networks;
@@ -75,17 +70,17 @@ static bool check_networks(const Capacity *capacity, const Networks *networks, E
 
 static bool check_job(const EvaluatorSetup *setup, const Networks *networks, const Job *job, uint32_t least_bars,
                       Error *error) {
-    if (job->history < setup->history_count && ends_within(job->networks, networks->count) &&
-        ends_within(job->bars, setup->histories[job->history].bar_count) && job->bars.first + 1 >= setup->window &&
-        job->bars.count >= least_bars)
+    if (job->history < setup->history_count && range_ends_within(job->networks, networks->count) &&
+        range_ends_within(job->bars, setup->histories[job->history].bar_count) &&
+        job->bars.first + 1 >= setup->window && job->bars.count >= least_bars)
         return true;
     return FAIL(error, "a job of %u bars from bar %u lies outside its history or batch", job->bars.count,
                 job->bars.first);
 }
 
-bool evaluator_score(Evaluator *evaluator, const Batch *batch, Score *scores, Error *error) {
+bool evaluator_start(Evaluator *evaluator, const Batch *batch, Score *scores, Error *error) {
     const EvaluatorSetup *setup = &evaluator->setup;
-    TRY(check_networks(&setup->capacity, &batch->networks, error));
+    TRY(check_idle(evaluator, error) && check_networks(&setup->capacity, &batch->networks, error));
     uint64_t score_count = 0;
     for (uint32_t i = 0; i < batch->job_count; i++) {
         const Job *job = &batch->jobs[i];
@@ -94,14 +89,25 @@ bool evaluator_score(Evaluator *evaluator, const Batch *batch, Score *scores, Er
         score_count += job->networks.count;
     }
     if (score_count > setup->capacity.scores) return FAIL(error, "a batch has more scores than were set up for");
-    evaluator->kernel_seconds = 0;
+    evaluator->report = (LaunchReport){0};
     if (score_count == 0) return true;
-    return evaluator->engine.score(evaluator->engine.state, batch, scores, &evaluator->kernel_seconds, error);
+    evaluator->running = evaluator->engine.start(evaluator->engine.state, batch, scores, error);
+    return evaluator->running;
+}
+
+bool evaluator_finish(Evaluator *evaluator, Error *error) {
+    if (!evaluator->running) return true;
+    evaluator->running = false;
+    return evaluator->engine.finish(evaluator->engine.state, &evaluator->report, error);
+}
+
+bool evaluator_score(Evaluator *evaluator, const Batch *batch, Score *scores, Error *error) {
+    return evaluator_start(evaluator, batch, scores, error) && evaluator_finish(evaluator, error);
 }
 
 bool evaluator_record(Evaluator *evaluator, const Networks *networks, const Job *job, DecisionSink sink, void *context,
                       Error *error) {
-    TRY(check_networks(&evaluator->setup.capacity, networks, error));
+    TRY(check_idle(evaluator, error) && check_networks(&evaluator->setup.capacity, networks, error));
     if (job->networks.count == 0 || job->bars.count == 0) return true;
     TRY(check_job(&evaluator->setup, networks, job, 1, error));
     return evaluator->engine.record(evaluator->engine.state, networks, job, sink, context, error);

@@ -1,33 +1,11 @@
-/* Scores batches on a GPU or on the CPU. Every back end gives the same bits. */
+/* Scores a champion's batches, on a GPU or on the CPU, with the same bits. An evaluator serves one thread at a time. */
 #pragma once
 
 #include <stddef.h>
 
-#include "data/base/error.h"
 #include "gpu/batch.h"
+#include "gpu/hardware.h"
 #include "gpu/rules.h"
-
-typedef enum { BACKEND_AUTO, BACKEND_CUDA, BACKEND_CPU, BACKEND_COUNT } Backend;
-
-typedef enum { VECTORS_AUTO, VECTORS_AVX512, VECTORS_AVX2, VECTORS_PORTABLE, VECTORS_COUNT } Vectors;
-
-extern const char *const BACKEND_NAMES[BACKEND_COUNT];
-extern const char *const VECTORS_NAMES[VECTORS_COUNT];
-
-/* The CPU back end runs on OpenMP's threads. */
-typedef struct {
-    Backend backend;
-    Vectors vectors;
-    uint32_t gpu; /* which one, modulo the number there are */
-} Hardware;
-
-bool cpu_has_vectors(Vectors vectors);
-
-/* Makes a GPU this thread's own, or says why there is none that this build can use. */
-MUST_CHECK bool cuda_choose_gpu(uint32_t gpu, Error *error);
-
-/* The float32 values a second that a GPU can load from shared memory: the most connections that it could evaluate. */
-MUST_CHECK bool cuda_measure_ceiling(uint32_t gpu, double *loads_a_second, Error *error);
 
 /* The most that any one batch will hold. All device memory is allocated from these at set-up. */
 typedef struct {
@@ -42,6 +20,7 @@ typedef struct {
     uint32_t history_count;
     const History *histories; /* their arrays outlive the evaluator */
     Capacity capacity;
+    WorkEstimate work;
 } EvaluatorSetup;
 
 typedef struct Evaluator Evaluator;
@@ -54,11 +33,16 @@ Backend evaluator_backend(const Evaluator *evaluator);
 /* What was chosen and why, such as "cpu, avx2, 2 threads (no CUDA driver was found)". */
 const char *evaluator_description(const Evaluator *evaluator);
 
-/* Runs every job, in one launch on a GPU. */
+/* Starts every job, in one launch on a GPU. The batch may be changed as soon as this returns, and `scores` is filled
+ * by the time that evaluator_finish does. One launch runs at a time. The CPU does all its work here. */
+MUST_CHECK bool evaluator_start(Evaluator *evaluator, const Batch *batch, Score *scores, Error *error);
+MUST_CHECK bool evaluator_finish(Evaluator *evaluator, Error *error);
+
+/* Both. */
 MUST_CHECK bool evaluator_score(Evaluator *evaluator, const Batch *batch, Score *scores, Error *error);
 
-/* The part of the last evaluator_score that the networks and accounts took, without planning and transfers. */
-double evaluator_kernel_seconds(const Evaluator *evaluator);
+/* Of the last launch that was finished. */
+LaunchReport evaluator_report(const Evaluator *evaluator);
 
 /* A job's first bar, or one where a network's decision differs from the bar before. */
 typedef struct {

@@ -35,5 +35,8 @@
 typedef enum { ACTIVATIONS(NODE_CONSTANT) ACTIVATION_COUNT } Activation;
 typedef enum { AGGREGATION_SUM, OTHER_AGGREGATIONS(NODE_CONSTANT) AGGREGATION_COUNT } Aggregation;
 
+/* Such an activation changes nothing in a value that is then clamped to within +-1. */
+static inline int only_clamps(Activation kind) { return kind == ACTIVATION_CLAMPED || kind == ACTIVATION_IDENTITY; }
+
 extern const char *const ACTIVATION_NAMES[ACTIVATION_COUNT];
 extern const char *const AGGREGATION_NAMES[AGGREGATION_COUNT];

@@ -28,3 +28,6 @@ LANE_FUNCTION Bits bits_after(Bits bits, uint32_t count) { return _mm256_srli_ep
 LANE_FUNCTION Mask bit_of(Bits bits, uint32_t index) { return (Mask)_mm256_slli_epi32(bits, (int)(31 - index)); }
 LANE_FUNCTION Real choose(Mask mask, Real yes, Real no) { return _mm256_blendv_ps(no, yes, mask); }
 LANE_FUNCTION uint32_t ballot(Mask mask) { return (uint32_t)_mm256_movemask_ps(mask); }
+LANE_FUNCTION Real lanes_before(Real earlier, Real x) {
+    return (Real)_mm256_alignr_epi8((Bits)x, (Bits)_mm256_permute2f128_ps(earlier, x, 0x21), 12);
+}

@@ -30,3 +30,4 @@ LANE_FUNCTION Mask bit_of(Bits bits, uint32_t index) {
 }
 LANE_FUNCTION Real choose(Mask mask, Real yes, Real no) { return _mm512_mask_blend_ps(mask, no, yes); }
 LANE_FUNCTION uint32_t ballot(Mask mask) { return mask; }
+LANE_FUNCTION Real lanes_before(Real earlier, Real x) { return (Real)_mm512_alignr_epi32((Bits)x, (Bits)earlier, 15); }

@@ -32,3 +32,5 @@ LANE_FUNCTION Mask bit_of(Bits bits, uint32_t index) { return (bits & 1U << inde
 LANE_FUNCTION uint32_t ballot(Mask mask) {
     return (uint32_t)((mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8));
 }
+/* Each lane takes the value of the one before it, and the first the last of `earlier`. */
+LANE_FUNCTION Real lanes_before(Real earlier, Real x) { return (Real){earlier[3], x[0], x[1], x[2]}; }

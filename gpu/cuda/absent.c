@@ -1,19 +1,27 @@
 /* The CUDA back end of a build that has none. */
+#include "gpu/backend.h"
 #include "gpu/engine.h"
 
-static bool absent(Error *error) { return FAIL(error, "this program was built without the CUDA Toolkit"); }
+const char *gpu_missing_from_build(void) { return "this program was built without the CUDA Toolkit"; }
 
-bool cuda_choose_gpu(uint32_t gpu, Error *error) {
+bool gpu_was_started(void) { return false; }
+
+bool gpu_start(uint32_t gpu, Error *error) {
     (void)gpu;
-    return absent(error);
+    return FAIL(error, "%s", gpu_missing_from_build());
 }
 
-bool cuda_measure_ceiling(uint32_t gpu, double *loads_a_second, Error *error) {
+bool gpu_measure_ceiling(uint32_t gpu, double *loads_a_second, Error *error) {
     *loads_a_second = 0;
-    return cuda_choose_gpu(gpu, error);
+    return gpu_start(gpu, error);
 }
 
 bool cuda_engine_create(const EvaluatorSetup *setup, Engine *engine, Error *error) {
     (void)engine;
-    return cuda_choose_gpu(setup->hardware.gpu, error);
+    return gpu_start(setup->hardware.gpu, error);
+}
+
+bool cuda_signal_engine_create(const SignalSetup *setup, SignalEngine *engine, Error *error) {
+    (void)engine;
+    return gpu_start(setup->hardware.gpu, error);
 }

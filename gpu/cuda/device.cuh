@@ -1,7 +1,7 @@
 /* What the kernels are given, and how they are launched. Every pointer here is to device memory. */
 #pragma once
 
-#include <cuda_runtime.h>
+#include "gpu/cuda/gpu_link.cuh"
 
 extern "C" {
 #include "gpu/cuda/plan.h"
@@ -10,11 +10,7 @@ extern "C" {
 #include "gpu/quotes.h"
 }
 
-inline bool cuda_ok(cudaError_t status, const char *doing, Error *error) {
-    return status == cudaSuccess || FAIL(error, "the GPU failed while %s: %s", doing, cudaGetErrorString(status));
-}
-
-/* Each array is followed by readable, finite values to beyond the end of the last tile. */
+/* Each array is followed by readable memory to beyond the end of the last tile. */
 struct DeviceHistory {
     const float *features; /* [feature_count][bar_count] */
     const Quote *quotes;
@@ -42,8 +38,9 @@ struct ScoreArguments {
     Score *scores;
 };
 
-cudaError_t prepare_score_kernel(bool extended, uint32_t shared_limit);
-cudaError_t launch_score_kernel(const ScoreArguments &arguments, uint32_t blocks, uint32_t shared_bytes);
+cudaError_t load_score_kernels();
+cudaError_t launch_score_kernel(const ScoreArguments &arguments, uint32_t blocks, uint32_t shared_bytes,
+                                cudaStream_t stream);
 
 /* Recording works on a row of words: each network's bars in turn, 32 to a word, this many words at a time. */
 enum { RECORD_WORDS = 1 << 15, RECORD_CHANGES = RECORD_WORDS * WARP };
@@ -61,4 +58,4 @@ struct RecordArguments {
     uint32_t *changes; /* [1 + RECORD_CHANGES]: their number, then each as (bit in this row << 2 | decision) */
 };
 
-cudaError_t launch_record_kernels(const RecordArguments &arguments, uint32_t blocks);
+cudaError_t launch_record_kernels(const RecordArguments &arguments, uint32_t blocks, cudaStream_t stream);

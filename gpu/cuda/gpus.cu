@@ -1,7 +1,15 @@
 /* Finds a GPU, and measures the ceiling of any evaluator on it. */
+#include <atomic>
+
 #include "gpu/cuda/device.cuh"
 
+extern "C" {
+#include "gpu/backend.h"
+}
+
 namespace {
+
+std::atomic<bool> started;
 
 enum { CELLS = 2048, THREADS = 1024, LOADS = 8, ROUNDS = 20000, RUNS = 5 };
 
@@ -39,23 +47,27 @@ bool time_loads(float *sums, int blocks, cudaEvent_t start, cudaEvent_t stop, do
 
 } // namespace
 
-bool cuda_choose_gpu(uint32_t gpu, Error *error) {
+const char *gpu_missing_from_build() { return nullptr; }
+
+bool gpu_was_started() { return started; }
+
+bool gpu_start(uint32_t gpu, Error *error) {
+    started = true;
     int driver = 0, count = 0;
     if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return FAIL(error, "no CUDA driver was found");
     cudaError_t status = cudaGetDeviceCount(&count);
     if (status == cudaErrorInsufficientDriver)
         return FAIL(error, "the driver is for CUDA %d, and this build needs %d", driver / 1000, CUDART_VERSION / 1000);
     if (status != cudaSuccess || count == 0) return FAIL(error, "no GPU was found: %s", cudaGetErrorString(status));
-    cudaFuncAttributes attributes;
     status = cudaSetDevice((int)(gpu % (uint32_t)count));
-    if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, load_from_shared);
+    if (status == cudaSuccess) status = load_score_kernels();
     return status == cudaSuccess || FAIL(error, "the GPU cannot run this build: %s", cudaGetErrorString(status));
 }
 
-bool cuda_measure_ceiling(uint32_t gpu, double *loads_a_second, Error *error) {
+bool gpu_measure_ceiling(uint32_t gpu, double *loads_a_second, Error *error) {
     const char *doing = "preparing to measure its ceiling";
     int device, processors;
-    TRY(cuda_choose_gpu(gpu, error) && cuda_ok(cudaGetDevice(&device), doing, error) &&
+    TRY(gpu_start(gpu, error) && cuda_ok(cudaGetDevice(&device), doing, error) &&
         cuda_ok(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device), doing, error));
     float *sums = nullptr;
     cudaEvent_t start = nullptr, stop = nullptr;

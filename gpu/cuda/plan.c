@@ -165,7 +165,8 @@ bool plan_batch(Plan *plan, const Batch *batch, const SharedLayout *layout, uint
         sort_by_size(batch->jobs[i].networks, plan->sizes, plan->sorted + batch->jobs[i].first_score);
         for (uint32_t index = 0; index < plan->jobs[i].group_count; index++) fill_group(plan, batch, i, index, layout);
     }
-    plan->shared_bytes = 0;
+    plan->shared_bytes = plan->plain_count = 0;
+    for (uint32_t i = 0; i < plan->member_count; i++) plan->plain_count += plan->members[i].plain;
     for (const Group *group = plan->groups; group < plan->groups + plan->group_count; group++)
         plan->shared_bytes =
             MAX(plan->shared_bytes, group->scratch + group->decider_count * group->slot_count * SLOT_BYTES);

@@ -49,7 +49,7 @@ typedef struct {
 
 /* Starts as {0}, and keeps its memory from one batch to the next. */
 typedef struct {
-    uint32_t group_count, member_count;
+    uint32_t group_count, member_count, plain_count;
     Group *groups;        /* [group_count] */
     GroupMember *members; /* [member_count], a group's largest first */
     uint32_t shared_bytes;

@@ -4,7 +4,7 @@
  * two more connections. So one load, the same for all threads, decodes two connections for 256 bars. */
 #pragma once
 
-#include "gpu/cuda/nodes.cuh"
+#include "gpu/cuda/thread_bars.cuh"
 
 extern __shared__ __align__(16) char shared_memory[];
 

@@ -1,5 +1,5 @@
 /* Records decisions. All SMs decide words of bars, then one block compacts the changes by prefix sums, in order. */
-#include "gpu/cuda/plain.cuh"
+#include "gpu/cuda/plain_path.cuh"
 
 namespace {
 
@@ -59,8 +59,8 @@ __global__ __launch_bounds__(COMPACT_THREADS) void compact_changes(const __grid_
 
 } // namespace
 
-cudaError_t launch_record_kernels(const RecordArguments &arguments, uint32_t blocks) {
-    decide_words<<<blocks, DECIDER_WARPS * WARP>>>(arguments);
-    compact_changes<<<1, COMPACT_THREADS>>>(arguments);
+cudaError_t launch_record_kernels(const RecordArguments &arguments, uint32_t blocks, cudaStream_t stream) {
+    decide_words<<<blocks, DECIDER_WARPS * WARP, 0, stream>>>(arguments);
+    compact_changes<<<1, COMPACT_THREADS, 0, stream>>>(arguments);
     return cudaGetLastError();
 }

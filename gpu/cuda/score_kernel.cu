@@ -3,10 +3,10 @@
  * thread for each network, trade the tile before. Decisions never leave shared memory. */
 #include <cuda_pipeline.h>
 
-#include "gpu/cuda/plain.cuh"
+#include "gpu/cuda/plain_path.cuh"
 #include "gpu/cuda/program.cuh"
 
-#include "gpu/account.h"
+#include "gpu/float_account.h"
 
 static_assert(TILE_BARS == 4 * QUARTER_BARS && TILE_BARS == THREAD_BARS * WARP, "a warp decides one tile");
 
@@ -101,17 +101,17 @@ __device__ void decide_tile(const Block &block, uint32_t tile, uint32_t decider)
 }
 
 template <bool EXTENDED>
-__device__ void trade_tile(const Block &block, uint32_t tile, uint32_t member, Account &account) {
+__device__ void trade_tile(const Block &block, uint32_t tile, uint32_t member, FloatAccount &account) {
     const Wins wins = block.wins(tile, member);
     uint32_t steps_left = block.group.steps - tile * TILE_BARS;
-    account_start_tile(&account);
+    float_account_start_tile(&account);
 #pragma unroll 1
     for (uint32_t word = 0; word < TILE_WORDS && word * WORD_BARS < steps_left; word++) {
         auto bits = [&](uint32_t output) { return (&wins.half(output, word / 4).x)[word % 4]; };
         uint32_t sell = bits(DECISION_SELL), exit = block.a.output_count > DECISION_EXIT ? bits(DECISION_EXIT) : 0;
-        account_trade_word(&account, &block.a.terms, (bits(DECISION_BUY) & ~sell) | exit, sell | exit,
-                           block.quotes(tile) + word * WORD_BARS, block.extremes(tile) + word * WORD_BARS,
-                           steps_left - word * WORD_BARS, EXTENDED);
+        float_account_trade_word(&account, &block.a.terms, (bits(DECISION_BUY) & ~sell) | exit, sell | exit,
+                                 block.quotes(tile) + word * WORD_BARS, block.extremes(tile) + word * WORD_BARS,
+                                 steps_left - word * WORD_BARS, EXTENDED);
     }
 }
 
@@ -126,9 +126,9 @@ template <bool EXTENDED> __device__ void score_group(const Block &block) {
     const uint32_t warp = __shfl_sync(~0U, threadIdx.x / WARP, 0), decider = decider_of(warp);
     const uint32_t tiles = (block.group.steps + TILE_BARS - 1) / TILE_BARS;
     const bool keeps_account = threadIdx.x < block.group.member_count;
-    Account account;
+    FloatAccount account;
     Score score;
-    account_open(&account);
+    float_account_open(&account);
     score_clear(&score, 0, false);
     write_programs(block);
 
@@ -165,13 +165,14 @@ __global__ __launch_bounds__(BLOCK_THREADS, 1) void score_kernel(const __grid_co
 
 } // namespace
 
-cudaError_t prepare_score_kernel(bool extended, uint32_t shared_limit) {
-    return cudaFuncSetAttribute(extended ? score_kernel<true> : score_kernel<false>,
-                                cudaFuncAttributeMaxDynamicSharedMemorySize, (int)shared_limit);
+cudaError_t load_score_kernels() {
+    cudaError_t status = load_kernel(score_kernel<false>);
+    return status ? status : load_kernel(score_kernel<true>);
 }
 
-cudaError_t launch_score_kernel(const ScoreArguments &arguments, uint32_t blocks, uint32_t shared_bytes) {
+cudaError_t launch_score_kernel(const ScoreArguments &arguments, uint32_t blocks, uint32_t shared_bytes,
+                                cudaStream_t stream) {
     auto kernel = arguments.terms.extended ? score_kernel<true> : score_kernel<false>;
-    kernel<<<blocks, BLOCK_THREADS, shared_bytes>>>(arguments);
+    kernel<<<blocks, BLOCK_THREADS, shared_bytes, stream>>>(arguments);
     return cudaGetLastError();
 }

@@ -1,53 +1,34 @@
 /* Sends a batch to the GPU, launches it, and brings back its scores or decisions. */
-#include <string.h>
-
-#include "gpu/cuda/engine.cuh"
+#include "gpu/cuda/cuda_engine.cuh"
 
 namespace {
 
-enum : size_t { COPIED_BYTES = 1 << 18, SUNK_CHANGES = 1 << 10 };
-
-void copy_on_all_threads(void *to, const void *from, size_t bytes) {
-#pragma omp parallel for if (bytes > 2 * COPIED_BYTES)
-    for (size_t done = 0; done < bytes; done += COPIED_BYTES)
-        memcpy(static_cast<char *>(to) + done, static_cast<const char *>(from) + done,
-               MIN(bytes - done, (size_t)COPIED_BYTES));
-}
-
-bool reserve_pinned(CudaEngine &engine, size_t bytes, Error *error) {
-    if (bytes <= engine.pinned_batch_bytes) return true;
-    const char *doing = "pinning memory";
-    cudaError_t freed = cudaFreeHost(engine.pinned_batch);
-    engine.pinned_batch = nullptr;
-    engine.pinned_batch_bytes = 0;
-    bytes = 2 * bytes + (1 << 20); /* pinning takes milliseconds, so it should be rare */
-    TRY(cuda_ok(freed, doing, error) && cuda_ok(cudaMallocHost(&engine.pinned_batch, bytes), doing, error));
-    engine.pinned_batch_bytes = bytes;
-    return true;
-}
-
-/* Returns where the array will lie on the device. */
-template <class T> T *stage(const CudaEngine &engine, size_t offset, const T *values, size_t count) {
-    copy_on_all_threads(engine.pinned_batch + offset, values, count * sizeof(T));
-    return reinterpret_cast<T *>(engine.device_batch + offset);
-}
+enum : size_t { SUNK_CHANGES = 1 << 10 };
 
 bool send_batch(CudaEngine &engine, const Networks &networks, const Plan &plan, ScoreArguments &arguments,
                 Error *error) {
-    const uint32_t none = 0, rows = networks.first_row[networks.count], connections = networks.first_connection[rows];
-    BatchOffsets at(plan.group_count, plan.member_count, networks.count, rows, connections);
-    TRY(reserve_pinned(engine, at.bytes, error));
-    arguments.groups_taken = stage(engine, at.groups_taken, &none, 1);
-    arguments.groups = stage(engine, at.groups, plan.groups, plan.group_count);
-    arguments.members = stage(engine, at.members, plan.members, plan.member_count);
+    const uint32_t none = 0;
+    Carver carver;
+    const PlanOffsets at(carver, plan.group_count, plan.member_count);
+    const NetworkOffsets networks_at(carver, networks);
+    GpuLink &link = engine.link;
+    char *device = engine.device_batch;
+    TRY(link_use(link, error) && pinned_reserve(link.outgoing, carver.used, error));
+    arguments.groups_taken = link_stage(link, device, at.groups_taken, &none, 1);
+    arguments.groups = link_stage(link, device, at.groups, plan.groups, plan.group_count);
+    arguments.members = link_stage(link, device, at.members, plan.members, plan.member_count);
     arguments.group_count = plan.group_count;
-    arguments.networks.count = networks.count;
-    arguments.networks.first_row = stage(engine, at.first_row, networks.first_row, networks.count + 1);
-    arguments.networks.rows = stage(engine, at.rows, networks.rows, rows);
-    arguments.networks.first_connection = stage(engine, at.first_connection, networks.first_connection, rows + 1);
-    arguments.networks.connections = stage(engine, at.connections, networks.connections, connections);
-    return cuda_ok(cudaMemcpyAsync(engine.device_batch, engine.pinned_batch, at.bytes, cudaMemcpyHostToDevice),
-                   "uploading networks", error);
+    arguments.networks = link_stage_networks(link, device, networks_at, networks);
+    return link_send(link, device, carver.used, error);
+}
+
+/* Brings back `count` words of the changes from `first` on, to the same place in the pinned memory. */
+bool fetch_changes(const CudaEngine &engine, size_t first, size_t count, Error *error) {
+    const char *doing = "recording decisions";
+    return cuda_ok(cudaMemcpyAsync(engine.link.incoming.bytes + first * sizeof(uint32_t), engine.device_changes + first,
+                                   count * sizeof(uint32_t), cudaMemcpyDeviceToHost, engine.link.stream),
+                   doing, error) &&
+           link_wait(engine.link, doing, error);
 }
 
 bool sink_changes(const uint32_t *changes, const RecordArguments &arguments, DecisionSink sink, void *context,
@@ -69,32 +50,29 @@ bool sink_changes(const uint32_t *changes, const RecordArguments &arguments, Dec
 
 } // namespace
 
-bool cuda_score(void *state, const Batch *batch, Score *scores, double *kernel_seconds, Error *error) {
-    const char *doing = "scoring networks";
+bool cuda_start(void *state, const Batch *batch, Score *scores, Error *error) {
     CudaEngine &engine = *static_cast<CudaEngine *>(state);
     const Plan &plan = engine.plan;
+    GpuLink &link = engine.link;
     ScoreArguments arguments = engine.arguments;
-    TRY(plan_batch(&engine.plan, batch, &arguments.layout, engine.processors, error));
+    TRY(plan_batch(&engine.plan, batch, &arguments.layout, link.processors, error));
     TRY(send_batch(engine, batch->networks, plan, arguments, error));
-    size_t bytes = plan.member_count * sizeof(Score);
-    float milliseconds;
-    TRY(cuda_ok(cudaEventRecord(engine.started), doing, error) &&
-        cuda_ok(launch_score_kernel(arguments, MIN(plan.group_count, engine.processors), plan.shared_bytes), doing,
-                error) &&
-        cuda_ok(cudaEventRecord(engine.finished), doing, error) &&
-        cuda_ok(cudaMemcpy(engine.pinned_scores, arguments.scores, bytes, cudaMemcpyDeviceToHost), doing, error) &&
-        cuda_ok(cudaEventElapsedTime(&milliseconds, engine.started, engine.finished), doing, error));
-    copy_on_all_threads(scores, engine.pinned_scores, bytes);
-    *kernel_seconds = milliseconds / 1e3;
-    return true;
+    auto launch = [&] {
+        return launch_score_kernel(arguments, MIN(plan.group_count, link.processors), plan.shared_bytes, link.stream);
+    };
+    return link_launch(link, launch, arguments.scores, scores, plan.member_count * sizeof(Score), error);
+}
+
+bool cuda_finish(void *state, LaunchReport *report, Error *error) {
+    const CudaEngine &engine = *static_cast<CudaEngine *>(state);
+    report->slow_share = (double)engine.plan.plain_count / engine.plan.member_count;
+    return link_finish(engine.link, &report->kernel_seconds, error);
 }
 
 bool cuda_record(void *state, const Networks *networks, const Job *job, DecisionSink sink, void *context,
                  Error *error) {
-    const char *doing = "recording decisions";
     CudaEngine &engine = *static_cast<CudaEngine *>(state);
-    if (!engine.pinned_changes)
-        TRY(cuda_ok(cudaMallocHost(&engine.pinned_changes, (RECORD_CHANGES + 1) * sizeof(uint32_t)), doing, error));
+    GpuLink &link = engine.link;
     ScoreArguments sent = engine.arguments;
     TRY(send_batch(engine, *networks, Plan{}, sent, error));
     RecordArguments arguments = {sent.networks,
@@ -108,14 +86,12 @@ bool cuda_record(void *state, const Networks *networks, const Job *job, Decision
                                  engine.device_planes,
                                  engine.device_changes};
     uint64_t words = (uint64_t)arguments.words_each * job->networks.count;
+    TRY(pinned_reserve(link.incoming, (1 + MIN(words, (uint64_t)RECORD_WORDS) * WARP) * sizeof(uint32_t), error));
+    const uint32_t *changes = reinterpret_cast<uint32_t *>(link.incoming.bytes);
     for (; arguments.first_word < words; arguments.first_word += RECORD_WORDS) {
         arguments.word_count = (uint32_t)MIN(words - arguments.first_word, (uint64_t)RECORD_WORDS);
-        uint32_t *changes = engine.pinned_changes;
-        TRY(cuda_ok(launch_record_kernels(arguments, engine.processors), doing, error) &&
-            cuda_ok(cudaMemcpy(changes, arguments.changes, sizeof *changes, cudaMemcpyDeviceToHost), doing, error) &&
-            cuda_ok(
-                cudaMemcpy(changes + 1, arguments.changes + 1, changes[0] * sizeof *changes, cudaMemcpyDeviceToHost),
-                doing, error));
+        TRY(cuda_ok(launch_record_kernels(arguments, link.processors, link.stream), "recording decisions", error) &&
+            fetch_changes(engine, 0, 1, error) && fetch_changes(engine, 1, changes[0], error));
         TRY(sink_changes(changes, arguments, sink, context, error));
     }
     return true;

@@ -3,13 +3,13 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "gpu/cuda/nodes.cuh"
+#include "gpu/cuda/thread_bars.cuh"
 
 extern "C" {
 #include "app/cli/bench/workloads.h"
-#include "app/core/search/decisions.h"
 #include "app/core/search/packing.h"
 #include "data/base/clock.h"
+#include "gpu/one_network.h"
 }
 
 namespace {
@@ -54,14 +54,11 @@ template <class T> bool upload(T *&values, size_t count, Error *error) {
 
 uint8_t found[NETWORKS][BARS], expected[BARS];
 
-bool check_decisions(const PreparedWorkload &prepared, Error *error) {
-    EvaluatorSetup setup = {
-        {BACKEND_CPU, VECTORS_AUTO, 0},       prepared.settings.rules, FEATURES, WINDOW, 1, &prepared.market.history,
-        capacity_for_genome(prepared.genomes)};
-    Evaluator *evaluator;
-    TRY(evaluator_create(&setup, &evaluator, error));
+bool check_decisions(const PreparedWorkload &prepared, const Networks &networks, Error *error) {
+    const History &history = prepared.market.history;
     for (uint32_t i = 0; i < NETWORKS; i++) {
-        TRY(decide_genome(evaluator, &prepared.genomes[i], 0, {WINDOW - 1, BARS}, expected, error));
+        TRY(network_decisions(VECTORS_AUTO, network_at(&networks, i), OUTPUTS,
+                              {history.features, history.bar_count, {WINDOW - 1, BARS}}, expected, error));
         if (memcmp(found[i], expected, BARS) != 0) return FAIL(error, "network %u decided wrongly", i);
     }
     return true;
@@ -75,9 +72,8 @@ bool measure(Error *error) {
     PreparedWorkload prepared;
     Packer packer = {};
     double ceiling, seconds = 0;
-    TRY(cuda_choose_gpu(0, error) &&
-        cuda_ok(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 1 << 30), "sizing the heap", error));
-    TRY(cuda_measure_ceiling(0, &ceiling, error) && prepared_workload_create(&prepared, &workload, {}, error) &&
+    TRY(gpu_start(0, error) && cuda_ok(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 1 << 30), "sizing the heap", error));
+    TRY(gpu_measure_ceiling(0, &ceiling, error) && prepared_workload_create(&prepared, &workload, {}, error) &&
         packer_pack(&packer, prepared.genomes, NETWORKS, error));
     Networks networks = packer.networks;
     History history = prepared.market.history;
@@ -97,7 +93,7 @@ bool measure(Error *error) {
     }
     double rate = (double)connections * BARS / seconds;
     printf("%.3g connections a second, %.2g%% of the ceiling\n", rate, 100 * rate / ceiling);
-    return check_decisions(prepared, error);
+    return check_decisions(prepared, packer.networks, error);
 }
 
 } // namespace

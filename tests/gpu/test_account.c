@@ -37,7 +37,12 @@ static Figures compare(const MadeUpMarket *market, Rules rules, float patience) 
     Error error;
     Range bars = {0, market->bars.count};
     Genome genome = follower(output_count_for(rules.positions), patience);
-    EvaluatorSetup setup = {{.backend = BACKEND_AUTO}, rules, 4, 1, 1, &market->history, capacity_for_genome(&genome)};
+    EvaluatorSetup setup = {.rules = rules,
+                            .feature_count = 4,
+                            .window = 1,
+                            .history_count = 1,
+                            .histories = &market->history,
+                            .capacity = capacity_for_genome(&genome)};
     Evaluator *evaluator;
     uint8_t *decisions;
     double *targets;

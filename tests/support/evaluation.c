@@ -5,11 +5,11 @@
 #include "app/core/search/decisions.h"
 #include "app/core/search/packing.h"
 #include "data/base/memory.h"
-#include "gpu/lanes.h"
+#include "gpu/scalar_evaluator.h"
 #include "tests/support/check.h"
 #include "tests/support/genomes.h"
 
-#include "gpu/account.h"
+#include "gpu/float_account.h"
 
 static Hardware under_test;
 
@@ -34,7 +34,13 @@ static Rig rig_for(Rules rules, uint32_t features, uint32_t window, uint32_t bar
         assert_ok(made_up_market_create(&rig.markets[i], window - 1 + bars, features, i, &error), error);
         histories[i] = rig.markets[i].history;
     }
-    EvaluatorSetup setup = {under_test, rules, features, window, 2, histories, {count, 3 * count, 400, 800}};
+    EvaluatorSetup setup = {.hardware = under_test,
+                            .rules = rules,
+                            .feature_count = features,
+                            .window = window,
+                            .history_count = 2,
+                            .histories = histories,
+                            .capacity = {count, 3 * count, 400, 800}};
     assert_ok(evaluator_create(&setup, &rig.evaluator, &error), error);
     assert_ok(ALLOCATE(rig.genomes, count, &error), error);
     return rig;
@@ -56,18 +62,18 @@ static void rig_destroy(Rig *rig) {
 /* The account a bar at a time, in plain floats. */
 static Score score_of_decisions(const Rig *rig, const Job *job, const uint8_t *decisions) {
     Terms terms = terms_for(&rig->rules);
-    Account account;
+    FloatAccount account;
     Score score;
-    account_open(&account);
+    float_account_open(&account);
     score_clear(&score, 0, false);
     for (uint32_t step = 0, steps = job->bars.count - 1; step < steps; step++) {
         Quote quote;
         Extremes extremes;
         quotes_fill(&rig->markets[job->history].history, &rig->rules, (Range){job->bars.first + step + 1, 1}, &quote,
                     &extremes);
-        if (step % TILE_BARS == 0) account_start_tile(&account);
-        account_step(&account, &terms, decisions[step] & 1, decisions[step] & 2, quote, extremes, terms.extended,
-                     step + 1 == steps);
+        if (step % TILE_BARS == 0) float_account_start_tile(&account);
+        float_account_step(&account, &terms, decisions[step] & 1, decisions[step] & 2, quote, extremes, terms.extended,
+                           step + 1 == steps);
         if ((step + 1) % TILE_BARS == 0 || step + 1 == steps) score_add_tile(&score, &account, 0);
     }
     return score;
@@ -104,12 +110,16 @@ static uint32_t check_job(const Rig *rig, const Networks *networks, const Job *j
     Error error;
     uint8_t *decisions;
     uint32_t ruined = 0;
+    const History *history = &rig->markets[job->history].history;
+    float slots[MAX_NODES];
     assert_ok(ALLOCATE(decisions, (size_t)job->networks.count * job->bars.count, &error), error);
     for (uint32_t i = 0; i < job->networks.count; i++) {
         uint8_t *row = decisions + (size_t)i * job->bars.count;
+        PackedNetwork network = network_at(networks, job->networks.first + i);
         for (uint32_t bar = 0; bar < job->bars.count; bar++)
-            row[bar] = (uint8_t)interpret_genome(&rig->genomes[job->networks.first + i], rig->shape,
-                                                 &rig->markets[job->history].history, job->bars.first + bar);
+            row[bar] = (uint8_t)network_decision(
+                network, rig->shape.output_count,
+                table_sources(history->features, history->bar_count, job->bars.first + bar, slots));
         Score score = score_of_decisions(rig, job, row);
         assert_memory_equal(&scores[job->first_score + i], &score, sizeof score);
         ruined += score.ruined;
@@ -144,21 +154,21 @@ static uint32_t check_all_and_destroy(Rig *rig) {
     return ruined;
 }
 
-static void thousands_of_random_genomes_match_the_interpreter(void **state) {
+static void thousands_of_random_genomes_match_the_scalar_code(void **state) {
     (void)state;
     Rig rig = rig_for((Rules){.costs.fee = 5e-4}, 8, 16, 301, 4099); /* more words than a GPU records at once */
     fill_with_random_genomes(&rig, 0);
     check_all_and_destroy(&rig);
 }
 
-static void crowded_blocks_match_the_interpreter(void **state) {
+static void crowded_blocks_match_the_scalar_code(void **state) {
     (void)state;
     Rig rig = rig_for((Rules){.costs.fee = 5e-4}, 3, 2, 19, 17001);
     fill_with_random_genomes(&rig, 0);
     check_all_and_destroy(&rig);
 }
 
-static void empty_deep_and_oversized_networks_match_the_interpreter(void **state) {
+static void empty_deep_and_oversized_networks_match_the_scalar_code(void **state) {
     (void)state;
     Rig rig = rig_for((Rules){.positions = POSITIONS_ALWAYS_IN, .costs.slippage = 1e-4}, 5, 7, 530, 19);
     rig.genomes[0] = random_genome(rig.shape, 0, 0, &rig.random);
@@ -171,7 +181,7 @@ static void empty_deep_and_oversized_networks_match_the_interpreter(void **state
     check_all_and_destroy(&rig);
 }
 
-static void the_largest_and_smallest_windows_match_the_interpreter(void **state) {
+static void the_largest_and_smallest_windows_match_the_scalar_code(void **state) {
     (void)state;
     const uint32_t shapes[][2] = {{1, 1}, {2, MAX_WINDOW}, {64, 17}, {64, MAX_WINDOW}};
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
@@ -199,7 +209,7 @@ static void jobs_of_any_length_share_a_batch(void **state) {
     rig_destroy(&rig);
 }
 
-static void ruined_accounts_match_the_interpreter(void **state) {
+static void ruined_accounts_match_the_scalar_code(void **state) {
     (void)state;
     Rig rig = rig_for((Rules){.costs.carry_short = 500}, 4, 4, 700, 150);
     fill_with_random_genomes(&rig, 0);
@@ -219,19 +229,19 @@ static void a_job_outside_its_history_is_refused(void **state) {
 
 int test_evaluation_on(Hardware hardware) {
     Error lack = {.message = "this processor lacks the instructions"};
-    if (hardware.backend == BACKEND_CUDA ? !cuda_choose_gpu(0, &lack) : !cpu_has_vectors(hardware.vectors)) {
+    if (hardware.backend == BACKEND_CUDA ? !gpu_start(0, &lack) : !cpu_has_vectors(hardware.vectors)) {
         print_message("skipped: %s\n", lack.message);
         return EXIT_SKIPPED;
     }
     under_test = hardware;
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(thousands_of_random_genomes_match_the_interpreter),
-        cmocka_unit_test(crowded_blocks_match_the_interpreter),
-        cmocka_unit_test(empty_deep_and_oversized_networks_match_the_interpreter),
-        cmocka_unit_test(the_largest_and_smallest_windows_match_the_interpreter),
+        cmocka_unit_test(thousands_of_random_genomes_match_the_scalar_code),
+        cmocka_unit_test(crowded_blocks_match_the_scalar_code),
+        cmocka_unit_test(empty_deep_and_oversized_networks_match_the_scalar_code),
+        cmocka_unit_test(the_largest_and_smallest_windows_match_the_scalar_code),
         cmocka_unit_test(jobs_of_any_length_share_a_batch),
-        cmocka_unit_test(ruined_accounts_match_the_interpreter),
+        cmocka_unit_test(ruined_accounts_match_the_scalar_code),
         cmocka_unit_test(a_job_outside_its_history_is_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL) + test_signals_on(hardware);
 }

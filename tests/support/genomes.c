@@ -58,7 +58,8 @@ Genome chain_genome(Shape shape, uint32_t hidden, Random *random) {
     Genome genome = nodes_alone(shape, hidden, 2 * hidden, false, random);
     for (uint32_t i = 0; i < hidden; i++) {
         connect(&genome, some_input(shape, random), hidden_id(i), 1, true);
-        connect(&genome, hidden_id(i), i + 1 < hidden ? hidden_id(i + 1) : FIRST_OUTPUT_ID + DECISION_BUY, -1, true);
+        connect(&genome, hidden_id(i), i + 1 < hidden ? hidden_id(i + 1) : FIRST_OUTPUT_ID + (shape.output_count > 1),
+                -1, true);
     }
     return genome;
 }

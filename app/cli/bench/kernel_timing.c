@@ -82,8 +82,8 @@ static bool time_launches(Evaluator *evaluator, const Batch *batch, Score *score
     do {
         TRY(evaluator_score(evaluator, batch, scores, error));
         uint32_t i = count++;
-        for (; i && sorted[i - 1] > evaluator_kernel_seconds(evaluator); i--) sorted[i] = sorted[i - 1];
-        sorted[i] = evaluator_kernel_seconds(evaluator);
+        for (; i && sorted[i - 1] > evaluator_report(evaluator).kernel_seconds; i--) sorted[i] = sorted[i - 1];
+        sorted[i] = evaluator_report(evaluator).kernel_seconds;
     } while (count < LAUNCHES && clock_seconds() - start < ENOUGH_SECONDS);
     *median = sorted[count / 2];
     return true;

@@ -36,7 +36,7 @@ static bool survey_hardware(Bench *bench, Hardware hardware, Error *error) {
     bench->on_gpu = evaluator_backend(evaluator) == BACKEND_CUDA;
     bench->ceiling = NAN;
     evaluator_destroy(evaluator);
-    return !bench->on_gpu || cuda_measure_ceiling(hardware.gpu, &bench->ceiling, error);
+    return !bench->on_gpu || gpu_measure_ceiling(hardware.gpu, &bench->ceiling, error);
 }
 
 static Workload sized(Workload workload, const Settings *settings, bool on_gpu) {

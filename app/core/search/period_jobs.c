@@ -49,8 +49,8 @@ bool period_jobs_score(PeriodJobs *period, Evaluator *evaluator, const Networks 
     TRY(RESERVE(period->scores, period->score_capacity, score_count, error));
     double start = clock_seconds();
     TRY(evaluator_score(evaluator, &(Batch){*networks, period->job_count, period->jobs}, period->scores, error));
-    work->evaluate_seconds += evaluator_kernel_seconds(evaluator);
-    work->transfer_seconds += clock_seconds() - start - evaluator_kernel_seconds(evaluator);
+    work->evaluate_seconds += evaluator_report(evaluator).kernel_seconds;
+    work->transfer_seconds += clock_seconds() - start - evaluator_report(evaluator).kernel_seconds;
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* The float32 account, which the kernel and the CPU twin both compile. Include one of the lanes headers first.
+/* The float32 account, which the GPU and CPU kernels both compile. Include one of the lanes headers first.
  *
  * Equity is never compounded. Each fill restarts it in the unit of the price: a position is worth
  * `cash + side * price`, with cash 0 for a long and twice the sale price for a short. So nothing overflows, and from
@@ -33,37 +33,38 @@ typedef struct {
     Real alive;                  /* 1, or 0 from ruin on; after that the other fields mean nothing */
     Real level, lowest_level;    /* equity over its peak */
     Real sum, squares, loss_squares, growth, trades; /* of this tile */
-} Account;
+} FloatAccount;
 
-LANE_FUNCTION void account_start_tile(Account *account) {
+LANE_FUNCTION void float_account_start_tile(FloatAccount *account) {
     account->sum = account->squares = account->loss_squares = account->trades = real(0);
     account->growth = real(1);
     account->level = maximum(account->level, real(1e-10F)); /* keeps a steady loser off slow subnormal numbers */
 }
 
-LANE_FUNCTION void account_open(Account *account) {
+LANE_FUNCTION void float_account_open(FloatAccount *account) {
     account->target = account->side = account->carry_owed = account->loss_level = account->gain_level = real(0);
     account->cash = account->worth = account->inverse_worth = real(1);
     account->alive = account->level = account->lowest_level = real(1);
-    account_start_tile(account);
+    float_account_start_tile(account);
 }
 
 LANE_FUNCTION Real rate_for(SidedRate rate, Real side) {
     return fused(side, real(rate.odd), magnitude(side) * real(rate.even));
 }
 
-LANE_FUNCTION Real worth_at(const Account *account, Real price, bool extended) {
+LANE_FUNCTION Real worth_at(const FloatAccount *account, Real price, bool extended) {
     Real worth = fused(account->side, price, account->cash);
     if (extended) worth = worth - account->carry_owed;
     return worth;
 }
 
-LANE_FUNCTION Real less_exit_costs(const Account *account, const Terms *terms, Real worth, Real price) {
+LANE_FUNCTION Real less_exit_costs(const FloatAccount *account, const Terms *terms, Real worth, Real price) {
     return fused(rate_for(terms->exit, account->side), price, worth);
 }
 
 /* With prices times the side, a long and a short read alike: lower is worse. */
-LANE_FUNCTION void account_check_stops(Account *account, const Terms *terms, Mask filled, Real open, Extremes bar) {
+LANE_FUNCTION void float_account_check_stops(FloatAccount *account, const Terms *terms, Mask filled, Real open,
+                                             Extremes bar) {
     Real target = account->target, fill = fused(target * real(terms->slippage), open, open);
     Real signed_fill = target * fill, signed_open = target * open;
     account->loss_level = choose(filled, fused(fill, real(-terms->stop_loss), signed_fill), account->loss_level);
@@ -79,7 +80,7 @@ LANE_FUNCTION void account_check_stops(Account *account, const Terms *terms, Mas
     account->side = choose(stopped, real(0), account->side);
 }
 
-LANE_FUNCTION void account_tally(Account *account, Real change) {
+LANE_FUNCTION void float_account_tally(FloatAccount *account, Real change) {
     Real loss = minimum(change, real(0));
     account->sum = account->sum + change;
     account->squares = fused(change, change, account->squares);
@@ -90,8 +91,8 @@ LANE_FUNCTION void account_tally(Account *account, Real change) {
 }
 
 /* Trades one bar on the decision made at the close before it. `extended` is terms->extended, as a constant. */
-LANE_FUNCTION void account_step(Account *account, const Terms *terms, Mask low_bit, Mask high_bit, Quote quote,
-                                Extremes extremes, bool extended, bool last) {
+LANE_FUNCTION void float_account_step(FloatAccount *account, const Terms *terms, Mask low_bit, Mask high_bit,
+                                      Quote quote, Extremes extremes, bool extended, bool last) {
     Real open = real(quote.open), close = real(quote.close);
     Real target =
         choose(high_bit, choose(low_bit, real(0), real(terms->sell_target)), choose(low_bit, real(1), account->target));
@@ -110,7 +111,7 @@ LANE_FUNCTION void account_step(Account *account, const Terms *terms, Mask low_b
         account->side = target;
     account->target = target;
     if (extended) {
-        account_check_stops(account, terms, filled, open, extremes);
+        float_account_check_stops(account, terms, filled, open, extremes);
         account->carry_owed = fused(rate_for(terms->carry, account->side), real(quote.carry_basis),
                                     choose(filled, real(0), account->carry_owed));
     }
@@ -118,22 +119,23 @@ LANE_FUNCTION void account_step(Account *account, const Terms *terms, Mask low_b
     Real worth = worth_at(account, close, extended);
     if (last) worth = less_exit_costs(account, terms, worth, close);
     account->alive = choose(at_most(worth, real(0)), real(0), account->alive);
-    account_tally(account, fused(units, worth, -account->worth) * account->inverse_worth);
+    float_account_tally(account, fused(units, worth, -account->worth) * account->inverse_worth);
     account->worth = worth;
     account->inverse_worth = reciprocal(worth);
 }
 
 /* Trades a word's bars. `steps_left` counts to the job's end; `extremes` is read only if `extended`. */
-LANE_FUNCTION void account_trade_word(Account *account, const Terms *terms, Bits low, Bits high, const Quote *quotes,
-                                      const Extremes *extremes, uint32_t steps_left, bool extended) {
+LANE_FUNCTION void float_account_trade_word(FloatAccount *account, const Terms *terms, Bits low, Bits high,
+                                            const Quote *quotes, const Extremes *extremes, uint32_t steps_left,
+                                            bool extended) {
     const Extremes none = {0, 0};
     if (steps_left > WORD_BARS) {
         NOT_UNROLLED
         for (uint32_t first = 0; first < WORD_BARS; first += STEP_RUN) {
             UNROLLED
             for (uint32_t i = 0; i < STEP_RUN; i++)
-                account_step(account, terms, bit_of(low, i), bit_of(high, i), quotes[first + i],
-                             extended ? extremes[first + i] : none, extended, false);
+                float_account_step(account, terms, bit_of(low, i), bit_of(high, i), quotes[first + i],
+                                   extended ? extremes[first + i] : none, extended, false);
             low = bits_after(low, STEP_RUN);
             high = bits_after(high, STEP_RUN);
         }
@@ -141,8 +143,8 @@ LANE_FUNCTION void account_trade_word(Account *account, const Terms *terms, Bits
     }
     NOT_UNROLLED
     for (uint32_t i = 0; i < steps_left; i++)
-        account_step(account, terms, bit_of(low, i), bit_of(high, i), quotes[i], extended ? extremes[i] : none,
-                     extended, i + 1 == steps_left);
+        float_account_step(account, terms, bit_of(low, i), bit_of(high, i), quotes[i], extended ? extremes[i] : none,
+                           extended, i + 1 == steps_left);
 }
 
 LANE_FUNCTION void score_clear(Score *score, uint32_t trades, bool ruined) {
@@ -155,7 +157,7 @@ LANE_FUNCTION void score_clear(Score *score, uint32_t trades, bool ruined) {
 }
 
 /* Moves one lane's tile into its score. Sums that overflowed count as ruin, so no NaN gets out. */
-LANE_FUNCTION void score_add_tile(Score *score, const Account *account, uint32_t lane) {
+LANE_FUNCTION void score_add_tile(Score *score, const FloatAccount *account, uint32_t lane) {
     if (score->ruined) return;
     uint32_t trades = (uint32_t)score->trades + (uint32_t)lane_of(account->trades, lane);
     float squares = lane_of(account->squares, lane), growth = lane_of(account->growth, lane);
