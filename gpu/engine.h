@@ -1,8 +1,9 @@
 /* What a back end gives each evaluator. Batches reach it checked, with at least one score, and one at a time.
- * A set-up outlives its engine. After a failure, an engine with a state is still to be destroyed. */
+ * A set-up outlives its engine, and a table of prices does not. After a failure, an engine with a state is still to be
+ * destroyed. */
 #pragma once
 
-#include "gpu/evaluator.h"
+#include "gpu/price_table.h"
 #include "gpu/signal_evaluator.h"
 
 typedef struct {
@@ -15,8 +16,8 @@ typedef struct {
     void (*destroy)(void *state);
 } Engine;
 
-MUST_CHECK bool cpu_engine_create(const EvaluatorSetup *setup, Engine *engine, Error *error);
-MUST_CHECK bool cuda_engine_create(const EvaluatorSetup *setup, Engine *engine, Error *error);
+MUST_CHECK bool cpu_engine_create(const EvaluatorSetup *setup, const PriceTable *prices, Engine *engine, Error *error);
+MUST_CHECK bool cuda_engine_create(const EvaluatorSetup *setup, const PriceTable *prices, Engine *engine, Error *error);
 
 typedef struct {
     void *state;

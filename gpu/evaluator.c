@@ -3,7 +3,6 @@
 #include "data/base/memory.h"
 #include "gpu/backend.h"
 #include "gpu/engine.h"
-#include "gpu/quotes.h"
 
 struct Evaluator {
     EvaluatorSetup setup;
@@ -14,25 +13,26 @@ struct Evaluator {
     LaunchReport report;
 };
 
-static bool start_engine(Evaluator *evaluator, Error *error) {
+static bool start_engine(Evaluator *evaluator, const PriceTable *prices, Error *error) {
     const EvaluatorSetup *setup = &evaluator->setup;
     BackendChoice choice;
     TRY(backend_choose(setup->hardware, KERNEL_ACCOUNTS, setup->work, &choice, error));
     evaluator->backend = choice.backend;
-    TRY((choice.backend == BACKEND_CUDA ? cuda_engine_create : cpu_engine_create)(setup, &evaluator->engine, error));
+    TRY((choice.backend == BACKEND_CUDA ? cuda_engine_create : cpu_engine_create)(setup, prices, &evaluator->engine,
+                                                                                  error));
     backend_explain(&choice, evaluator->engine.description);
     return true;
 }
 
 static bool set_up(Evaluator *evaluator, const EvaluatorSetup *setup, Error *error) {
     TRY(ALLOCATE(evaluator->histories, setup->history_count, error));
-    for (uint32_t i = 0; i < setup->history_count; i++) {
-        TRY(quotes_check(&setup->histories[i], error));
-        evaluator->histories[i] = setup->histories[i];
-    }
+    for (uint32_t i = 0; i < setup->history_count; i++) evaluator->histories[i] = setup->histories[i];
     evaluator->setup = *setup;
     evaluator->setup.histories = evaluator->histories;
-    return start_engine(evaluator, error);
+    PriceTable prices;
+    bool ok = price_table_create(&prices, setup, error) && start_engine(evaluator, &prices, error);
+    price_table_destroy(&prices);
+    return ok;
 }
 
 bool evaluator_create(const EvaluatorSetup *setup, Evaluator **evaluator, Error *error) {

@@ -5,7 +5,6 @@
 
 #include "gpu/batch.h"
 #include "gpu/hardware.h"
-#include "gpu/rules.h"
 
 /* The most that any one batch will hold. All device memory is allocated from these at set-up. */
 typedef struct {
@@ -16,9 +15,10 @@ typedef struct {
 typedef struct {
     Hardware hardware;
     Rules rules;
+    uint32_t tallies; /* the TALLY_ flags that are wanted */
     uint32_t feature_count, window;
     uint32_t history_count;
-    const History *histories; /* their arrays outlive the evaluator */
+    const History *histories; /* their features outlive the evaluator */
     Capacity capacity;
     WorkEstimate work;
 } EvaluatorSetup;

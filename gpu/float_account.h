@@ -9,14 +9,10 @@
 
 #include "gpu/quotes.h"
 
-/* Decisions come in words of this many bars, as two planes: the low and the high bit of each Decision. */
-enum { WORD_BARS = 32 };
-/* Sums move into the Score after this many bars, counted from a job's first. */
-enum { TILE_BARS = 256, TILE_WORDS = TILE_BARS / WORD_BARS };
-
-/* A GPU issues in order, so it needs several steps in view to fill the waits of each. */
+/* A GPU issues in order, so it needs several steps in view to fill the waits of each. With more, the compiler runs
+ * out of registers and stops overlapping them. */
 #ifdef __CUDACC__
-enum { STEP_RUN = 16 };
+enum { STEP_RUN = 8 };
 #define UNROLLED _Pragma("unroll")
 #define NOT_UNROLLED _Pragma("unroll 1")
 #else
@@ -26,13 +22,14 @@ enum { STEP_RUN = 1 };
 #endif
 
 typedef struct {
-    Real target, side; /* they differ after a stop */
+    Bits wants_long, wants_short; /* for each bar of the last word, the target that its decisions left standing */
+    Real target, side;            /* the target that was acted on; they differ after a stop */
     Real cash, carry_owed;
-    Real loss_level, gain_level; /* the stops' prices, times the side */
-    Real worth, inverse_worth;   /* at the last close */
-    Real alive;                  /* 1, or 0 from ruin on; after that the other fields mean nothing */
-    Real level, lowest_level;    /* equity over its peak */
+    Real loss_level, gain_level;                     /* the stops' prices, times the side */
+    Real worth, inverse_worth;                       /* at the last close */
+    Real level, lowest_level;                        /* equity over its peak */
     Real sum, squares, loss_squares, growth, trades; /* of this tile */
+    Mask alive;                                      /* from ruin on, the other fields mean nothing */
 } FloatAccount;
 
 LANE_FUNCTION void float_account_start_tile(FloatAccount *account) {
@@ -42,9 +39,11 @@ LANE_FUNCTION void float_account_start_tile(FloatAccount *account) {
 }
 
 LANE_FUNCTION void float_account_open(FloatAccount *account) {
+    const Bits none = {0};
+    account->wants_long = account->wants_short = none;
     account->target = account->side = account->carry_owed = account->loss_level = account->gain_level = real(0);
-    account->cash = account->worth = account->inverse_worth = real(1);
-    account->alive = account->level = account->lowest_level = real(1);
+    account->cash = account->worth = account->inverse_worth = account->level = account->lowest_level = real(1);
+    account->alive = less(real(0), account->worth);
     float_account_start_tile(account);
 }
 
@@ -52,99 +51,172 @@ LANE_FUNCTION Real rate_for(SidedRate rate, Real side) {
     return fused(side, real(rate.odd), magnitude(side) * real(rate.even));
 }
 
-LANE_FUNCTION Real worth_at(const FloatAccount *account, Real price, bool extended) {
+/* Here and below `detail` is a constant, and `bar` has that many cells. */
+LANE_FUNCTION Real worth_at(const FloatAccount *account, Real price, PriceDetail detail) {
     Real worth = fused(account->side, price, account->cash);
-    if (extended) worth = worth - account->carry_owed;
-    return worth;
+    return detail >= DETAIL_EXTREMES ? worth - account->carry_owed : worth;
 }
 
-LANE_FUNCTION Real less_exit_costs(const FloatAccount *account, const Terms *terms, Real worth, Real price) {
-    return fused(rate_for(terms->exit, account->side), price, worth);
+LANE_FUNCTION Real less_exit_costs(const Terms *terms, Real side, Real worth, Real price) {
+    return fused(rate_for(terms->exit, side), price, worth);
+}
+
+/* What the spread adds to an exit. It is never added to a price, where a steady one would always round the same way. */
+LANE_FUNCTION Real exit_spread(const Terms *terms, Real side, const PriceCell *bar) {
+    return rate_for(terms->exit_spread, side) * real(bar[2].costs.spread);
+}
+
+/* Where `filled`, leaves the position at the open and takes the target's. Returns the new units for each old one. */
+LANE_FUNCTION Real fill_at_open(FloatAccount *account, const Terms *terms, Mask filled, Real target,
+                                const PriceCell *bar, PriceDetail detail) {
+    const Quote quote = bar[0].quote;
+    Real open = real(quote.open), sale = real(quote.sale), inverse_sale = real(quote.inverse_sale);
+    Real proceeds = less_exit_costs(terms, account->side, worth_at(account, open, detail), open);
+    Real entry = rate_for(terms->entry, target);
+    if (detail >= DETAIL_BAR_COSTS) entry = fused(maximum(target, real(0)), real(bar[2].costs.long_entry), entry);
+    Real each = fused(entry, inverse_sale, inverse_sale);
+    Real units = detail >= DETAIL_BAR_COSTS ? fused(proceeds, each, exit_spread(terms, account->side, bar) * each)
+                                            : proceeds * each;
+    units = choose(filled, units, real(1));
+    account->alive = both(account->alive, less(real(0), units));
+    account->trades = choose(both(filled, account->alive), account->trades + magnitude(target), account->trades);
+    account->cash = choose(filled, fused(-target, sale, sale), account->cash);
+    account->side = detail >= DETAIL_EXTREMES ? choose(filled, target, account->side) : target;
+    account->target = target;
+    return units;
 }
 
 /* With prices times the side, a long and a short read alike: lower is worse. */
-LANE_FUNCTION void float_account_check_stops(FloatAccount *account, const Terms *terms, Mask filled, Real open,
-                                             Extremes bar) {
-    Real target = account->target, fill = fused(target * real(terms->slippage), open, open);
+LANE_FUNCTION void check_stops(FloatAccount *account, const Terms *terms, Mask filled, const PriceCell *bar,
+                               PriceDetail detail) {
+    Real open = real(bar[0].quote.open), target = account->target;
+    Real fill = fused(target * real(terms->slippage), open, open);
+    if (detail >= DETAIL_BAR_COSTS)
+        fill = fused(rate_for(terms->entry_spread, target), real(bar[2].costs.spread), fill);
     Real signed_fill = target * fill, signed_open = target * open;
     account->loss_level = choose(filled, fused(fill, real(-terms->stop_loss), signed_fill), account->loss_level);
     account->gain_level = choose(filled, fused(fill, real(terms->take_profit), signed_fill), account->gain_level);
 
-    Real high = target * real(bar.high), low = target * real(bar.low);
+    Real high = target * real(bar[1].extremes.high), low = target * real(bar[1].extremes.low);
     Mask lost = at_most(minimum(high, low), account->loss_level);
     Mask stopped = either(lost, at_most(account->gain_level, maximum(high, low)));
     Real price = choose(both(lost, less(signed_open, account->gain_level)), minimum(signed_open, account->loss_level),
                         maximum(signed_open, account->gain_level));
     Real proceeds = fused(magnitude(account->side), price, account->cash);
-    account->cash = choose(stopped, less_exit_costs(account, terms, proceeds, magnitude(price)), account->cash);
+    account->cash = choose(stopped, less_exit_costs(terms, account->side, proceeds, magnitude(price)), account->cash);
     account->side = choose(stopped, real(0), account->side);
 }
 
-LANE_FUNCTION void float_account_tally(FloatAccount *account, Real change) {
-    Real loss = minimum(change, real(0));
-    account->sum = account->sum + change;
-    account->squares = fused(change, change, account->squares);
-    account->loss_squares = fused(loss, loss, account->loss_squares);
-    account->growth = fused(account->growth, change, account->growth);
-    account->level = minimum(fused(account->level, change, account->level), real(1));
-    account->lowest_level = minimum(account->lowest_level, account->level);
+/* Where `must_exit` is 1, sells out at the close and forgets the target that was acted on. Returns the worth. */
+LANE_FUNCTION Real exit_at_close(FloatAccount *account, const Terms *terms, Real must_exit, Real worth, Real close) {
+    Mask exits = less(real(0), must_exit);
+    worth = less_exit_costs(terms, account->side * must_exit, worth, close);
+    account->cash = choose(exits, worth, account->cash);
+    account->side = choose(exits, real(0), account->side);
+    account->target = choose(exits, real(0), account->target);
+    account->carry_owed = choose(exits, real(0), account->carry_owed);
+    return worth;
 }
 
-/* Trades one bar on the decision made at the close before it. `extended` is terms->extended, as a constant. */
-LANE_FUNCTION void float_account_step(FloatAccount *account, const Terms *terms, Mask low_bit, Mask high_bit,
-                                      Quote quote, Extremes extremes, bool extended, bool last) {
-    Real open = real(quote.open), close = real(quote.close);
-    Real target =
-        choose(high_bit, choose(low_bit, real(0), real(terms->sell_target)), choose(low_bit, real(1), account->target));
+/* Trades one bar on the target that stood at the close before it, and returns the bar's return. */
+LANE_FUNCTION Real float_account_step(FloatAccount *account, const Terms *terms, Real target, const PriceCell *bar,
+                                      PriceDetail detail, bool last) {
+    if (detail == DETAIL_QUOTES) account->side = account->target; /* it is already, but this frees its register */
+    if (detail >= DETAIL_BAR_COSTS) {
+        target = target * real(bar[2].costs.may_hold);
+        account->carry_owed = fused(account->side, real(bar[1].extremes.funding), account->carry_owed);
+    }
     Mask filled = differs(target, account->target);
-    if (!extended) account->side = account->target; /* it is already, but this frees its register */
-    Real proceeds = less_exit_costs(account, terms, worth_at(account, open, extended), open);
-    account->alive = choose(both(filled, at_most(proceeds, real(0))), real(0), account->alive);
-    account->trades = choose(filled, fused(magnitude(target), account->alive, account->trades), account->trades);
-
-    Real sale = fused(open, real(-terms->slippage), open), inverse_sale = real(quote.inverse_sale);
-    Real units = choose(filled, proceeds * fused(rate_for(terms->entry, target), inverse_sale, inverse_sale), real(1));
-    account->cash = choose(filled, fused(-target, sale, sale), account->cash);
-    if (extended)
-        account->side = choose(filled, target, account->side);
-    else
-        account->side = target;
-    account->target = target;
-    if (extended) {
-        float_account_check_stops(account, terms, filled, open, extremes);
-        account->carry_owed = fused(rate_for(terms->carry, account->side), real(quote.carry_basis),
+    Real units = fill_at_open(account, terms, filled, target, bar, detail), side_after_open = account->side;
+    if (detail >= DETAIL_EXTREMES) {
+        check_stops(account, terms, filled, bar, detail);
+        account->carry_owed = fused(rate_for(terms->carry, account->side), real(bar[1].extremes.carry_basis),
                                     choose(filled, real(0), account->carry_owed));
     }
 
-    Real worth = worth_at(account, close, extended);
-    if (last) worth = less_exit_costs(account, terms, worth, close);
-    account->alive = choose(at_most(worth, real(0)), real(0), account->alive);
-    float_account_tally(account, fused(units, worth, -account->worth) * account->inverse_worth);
+    Real close = real(bar[0].quote.close), worth = worth_at(account, close, detail);
+    if (detail >= DETAIL_BAR_COSTS)
+        worth = exit_at_close(account, terms, real(last ? 1 : bar[2].costs.must_exit), worth, close);
+    else if (last)
+        worth = less_exit_costs(terms, account->side, worth, close);
+    Real gain = fused(units, worth, -account->worth), left = worth;
+    if (detail >= DETAIL_BAR_COSTS) { /* a flat account's worth is only a unit, so it need not be charged too */
+        Real spread = exit_spread(terms, side_after_open - account->side, bar);
+        gain = fused(units, spread, gain);
+        left = worth + spread;
+    }
+    Real change = gain * account->inverse_worth;
+    account->alive = both(account->alive, less(real(0), left));
     account->worth = worth;
     account->inverse_worth = reciprocal(worth);
+    return change;
 }
 
-/* Trades a word's bars. `steps_left` counts to the job's end; `extremes` is read only if `extended`. */
-LANE_FUNCTION void float_account_trade_word(FloatAccount *account, const Terms *terms, Bits low, Bits high,
-                                            const Quote *quotes, const Extremes *extremes, uint32_t steps_left,
-                                            bool extended) {
-    const Extremes none = {0, 0};
-    if (steps_left > WORD_BARS) {
-        NOT_UNROLLED
-        for (uint32_t first = 0; first < WORD_BARS; first += STEP_RUN) {
-            UNROLLED
-            for (uint32_t i = 0; i < STEP_RUN; i++)
-                float_account_step(account, terms, bit_of(low, i), bit_of(high, i), quotes[first + i],
-                                   extended ? extremes[first + i] : none, extended, false);
-            low = bits_after(low, STEP_RUN);
-            high = bits_after(high, STEP_RUN);
-        }
-        return;
+LANE_FUNCTION void float_account_tally(FloatAccount *account, uint32_t tallies, const Real *changes, uint32_t count) {
+#define FOR_CHANGES(i) UNROLLED for (uint32_t i = 0; i < count; i++) /* NOLINT(*-parentheses) */
+    FOR_CHANGES(i) {
+        account->sum = account->sum + changes[i];
+        account->squares = fused(changes[i], changes[i], account->squares);
     }
+    if (tallies & TALLY_DRAWDOWN) FOR_CHANGES(i) {
+            account->level = minimum(fused(account->level, changes[i], account->level), real(1));
+            account->lowest_level = minimum(account->lowest_level, account->level);
+        }
+    if (!(tallies & (TALLY_LOSSES | TALLY_GROWTH))) return;
+    if (tallies & TALLY_LOSSES) FOR_CHANGES(i) {
+            Real loss = minimum(changes[i], real(0));
+            account->loss_squares = fused(loss, loss, account->loss_squares);
+        }
+    if (tallies & TALLY_GROWTH) FOR_CHANGES(i) account->growth = fused(account->growth, changes[i], account->growth);
+}
+
+/* The bars where a target stands: those that set it, and the holds after them. An addition's carry runs through each
+ * stretch of holds, and comes in from the last bar of the word before. */
+LANE_FUNCTION Bits standing_bars(Bits sets, Bits holds, Bits before) {
+    return sets | (holds & ~((sets | holds) + sets + (before >> (WORD_BARS - 1))));
+}
+
+LANE_FUNCTION Real target_at(Bits longs, Bits shorts, uint32_t bar) {
+    return choose(bit_of(longs, bar), real(1), choose(bit_of(shorts, bar), real(-1), real(0)));
+}
+
+/* A word that is not the job's last. The drawdown's chain from bar to bar hides among the steps only if no branch
+ * parts them, so `with_drawdown` is a constant. */
+LANE_FUNCTION void trade_whole_word(FloatAccount *account, const Terms *terms, uint32_t tallies, const PriceCell *cells,
+                                    PriceDetail detail, bool with_drawdown) {
+    Bits longs = account->wants_long, shorts = account->wants_short;
     NOT_UNROLLED
-    for (uint32_t i = 0; i < steps_left; i++)
-        float_account_step(account, terms, bit_of(low, i), bit_of(high, i), quotes[i], extended ? extremes[i] : none,
-                           extended, i + 1 == steps_left);
+    for (uint32_t first = 0; first < WORD_BARS; first += STEP_RUN) {
+        Real changes[STEP_RUN];
+        UNROLLED
+        for (uint32_t i = 0; i < STEP_RUN; i++, cells += detail)
+            changes[i] = float_account_step(account, terms, target_at(longs, shorts, i), cells, detail, false);
+        float_account_tally(account, with_drawdown ? tallies | TALLY_DRAWDOWN : tallies & ~(uint32_t)TALLY_DRAWDOWN,
+                            changes, STEP_RUN);
+        longs = longs >> STEP_RUN;
+        shorts = shorts >> STEP_RUN;
+    }
+}
+
+/* Trades a word's bars. `steps_left` counts to the job's end. */
+LANE_FUNCTION void float_account_trade_word(FloatAccount *account, const Terms *terms, uint32_t tallies, Bits low,
+                                            Bits high, const PriceCell *cells, uint32_t steps_left,
+                                            PriceDetail detail) {
+    Bits holds = ~(low | high);
+    account->wants_long = standing_bars(low & ~high, holds, account->wants_long);
+    if (terms->sells_short) account->wants_short = standing_bars(high & ~low, holds, account->wants_short);
+    if (steps_left > WORD_BARS && tallies & TALLY_DRAWDOWN) {
+        trade_whole_word(account, terms, tallies, cells, detail, true);
+    } else if (steps_left > WORD_BARS) {
+        trade_whole_word(account, terms, tallies, cells, detail, false);
+    } else {
+        NOT_UNROLLED
+        for (uint32_t i = 0; i < steps_left; i++, cells += detail) {
+            Real target = target_at(account->wants_long, account->wants_short, i);
+            Real change = float_account_step(account, terms, target, cells, detail, i + 1 == steps_left);
+            float_account_tally(account, tallies, &change, 1);
+        }
+    }
 }
 
 LANE_FUNCTION void score_clear(Score *score, uint32_t trades, bool ruined) {
@@ -161,7 +233,7 @@ LANE_FUNCTION void score_add_tile(Score *score, const FloatAccount *account, uin
     if (score->ruined) return;
     uint32_t trades = (uint32_t)score->trades + (uint32_t)lane_of(account->trades, lane);
     float squares = lane_of(account->squares, lane), growth = lane_of(account->growth, lane);
-    if (lane_of(account->alive, lane) == 0 || !(squares < INFINITY)) {
+    if (lane_of(choose(account->alive, real(1), real(0)), lane) == 0 || !(squares < INFINITY)) {
         score_clear(score, trades, true);
         return;
     }

@@ -37,7 +37,7 @@ typedef struct {
     double launches;
 } WorkEstimate;
 
-enum { DESCRIPTION_SIZE = 400 };
+enum { DESCRIPTION_SIZE = 640 };
 
 typedef struct {
     Backend backend; /* BACKEND_CUDA or BACKEND_CPU */

@@ -29,7 +29,6 @@ LANE_FUNCTION Mask at_most(Real a, Real b) { return a <= b; }
 LANE_FUNCTION Mask differs(Real a, Real b) { return a != b; }
 LANE_FUNCTION Mask either(Mask a, Mask b) { return a | b; }
 LANE_FUNCTION Mask both(Mask a, Mask b) { return a & b; }
-LANE_FUNCTION Bits bits_after(Bits bits, uint32_t count) { return bits >> count; }
 LANE_FUNCTION Mask bit_of(Bits bits, uint32_t index) { return (bits & 1U << index) != 0; }
 LANE_FUNCTION Real choose(Mask mask, Real yes, Real no) { return mask ? yes : no; }
 

@@ -10,7 +10,7 @@
     X(ACTIVATION_CLAMPED, "clamped", within(x, 1))                                     \
     X(ACTIVATION_IDENTITY, "identity", within(x, NODE_LIMIT))                          \
     X(ACTIVATION_STEP, "step", choose(less(real(0), x), real(1), real(-1)))            \
-    X(ACTIVATION_RELU, "relu", minimum(maximum(x, real(0)), real(NODE_LIMIT)))         \
+    X(ACTIVATION_RELU, "relu", from_zero_to(x, NODE_LIMIT))                            \
     X(ACTIVATION_TANH, "tanh", TANH_NEAR_ZERO(within(x, 3)))                           \
     X(ACTIVATION_SIGMOID, "sigmoid", SIGMOID_FROM(within(times(x, real(2.45F)), 3)))   \
     X(ACTIVATION_ABS, "abs", minimum(magnitude(x), real(NODE_LIMIT)))                  \
@@ -19,6 +19,7 @@
     X(ACTIVATION_BELL, "bell", reciprocal(fused(within(x, NODE_LIMIT), within(x, NODE_LIMIT), real(1))))
 
 #define within(x, limit) minimum(maximum(x, real(-(limit))), real(limit))
+#define from_zero_to(x, limit) minimum(maximum(x, real(0)), real(limit))
 
 /* x (27 + x^2) / (27 + 9 x^2): within 0.024 of tanh, and 1 with no slope at x = 3. */
 #define TANH_NEAR_ZERO(x) times(times(x, fused(x, x, real(27))), reciprocal(fused(times(x, x), real(9), real(27))))
@@ -36,7 +37,7 @@ typedef enum { ACTIVATIONS(NODE_CONSTANT) ACTIVATION_COUNT } Activation;
 typedef enum { AGGREGATION_SUM, OTHER_AGGREGATIONS(NODE_CONSTANT) AGGREGATION_COUNT } Aggregation;
 
 /* Such an activation changes nothing in a value that is then clamped to within +-1. */
-static inline int only_clamps(Activation kind) { return kind == ACTIVATION_CLAMPED || kind == ACTIVATION_IDENTITY; }
+#define ONLY_CLAMPS(activation) ((activation) == ACTIVATION_CLAMPED || (activation) == ACTIVATION_IDENTITY)
 
 extern const char *const ACTIVATION_NAMES[ACTIVATION_COUNT];
 extern const char *const AGGREGATION_NAMES[AGGREGATION_COUNT];

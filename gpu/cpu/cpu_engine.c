@@ -6,12 +6,7 @@
 #include "gpu/cpu/cpu_kernel.h"
 #include "gpu/engine.h"
 
-enum { RECORDED_BARS = 1 << 14 };
-
-typedef struct {
-    Quote *quotes;
-    Extremes *extremes;
-} Prices;
+enum { RECORDED_BARS = 1 << 14, THREAD_CELLS = 1 << 15 };
 
 /* Some networks of one job. */
 typedef struct {
@@ -22,8 +17,9 @@ typedef struct {
 typedef struct {
     const EvaluatorSetup *setup;
     const CpuKernel *kernel;
-    Terms terms;
-    Prices *prices; /* [history_count] */
+    HistoryPrices *prices; /* [history_count] */
+    PriceCell *cells;
+    PriceDetail detail;
     int thread_count;
     Workspace *workspaces; /* [thread_count] */
     AccountShare *shares;
@@ -38,9 +34,10 @@ static AccountTask task_for(const CpuEngine *cpu, const Networks *networks, cons
     return (AccountTask){
         .networks = networks,
         .history = &cpu->setup->histories[job->history],
-        .quotes = cpu->prices[job->history].quotes,
-        .extremes = cpu->prices[job->history].extremes,
-        .terms = cpu->terms,
+        .prices = cpu->cells + cpu->prices[job->history].first_cell,
+        .detail = cpu->detail,
+        .terms = &cpu->prices[job->history].terms,
+        .tallies = cpu->setup->tallies,
         .feature_count = cpu->setup->feature_count,
         .window = cpu->setup->window,
         .output_count = output_count_for(cpu->setup->rules.positions),
@@ -104,26 +101,20 @@ static bool record_job(void *state, const Networks *networks, const Job *job, De
 
 static void destroy_engine(void *state) {
     CpuEngine *cpu = state;
-    for (uint32_t i = 0; cpu->prices && i < cpu->setup->history_count; i++) {
-        memory_free(cpu->prices[i].quotes);
-        memory_free(cpu->prices[i].extremes);
-    }
+    memory_free(cpu->cells);
     memory_free(cpu->prices);
     workspaces_destroy(cpu->workspaces, cpu->thread_count);
     memory_free(cpu->shares);
     memory_free(cpu);
 }
 
-static bool prepare_prices(CpuEngine *cpu, Error *error) {
-    const EvaluatorSetup *setup = cpu->setup;
-    TRY(ALLOCATE(cpu->prices, setup->history_count, error));
-    for (uint32_t i = 0; i < setup->history_count; i++) {
-        const History *history = &setup->histories[i];
-        Prices *prices = &cpu->prices[i];
-        TRY(ALLOCATE(prices->quotes, history->bar_count, error));
-        if (cpu->terms.extended) TRY(ALLOCATE(prices->extremes, history->bar_count, error));
-        quotes_fill(history, &setup->rules, (Range){0, history->bar_count}, prices->quotes, prices->extremes);
-    }
+static bool prepare_prices(CpuEngine *cpu, const PriceTable *table, Error *error) {
+    TRY(ALLOCATE(cpu->prices, cpu->setup->history_count, error) && ALLOCATE(cpu->cells, table->cell_count, error));
+    for (uint32_t i = 0; i < cpu->setup->history_count; i++) cpu->prices[i] = table->histories[i];
+    cpu->detail = table->detail;
+#pragma omp parallel for if (table->cell_count > THREAD_CELLS)
+    for (size_t first = 0; first < table->cell_count; first += THREAD_CELLS)
+        price_table_fill(table, first, MIN(table->cell_count - first, THREAD_CELLS), cpu->cells + first);
     return true;
 }
 
@@ -137,15 +128,14 @@ static bool prepare_workspaces(CpuEngine *cpu, Error *error) {
     return true;
 }
 
-bool cpu_engine_create(const EvaluatorSetup *setup, Engine *engine, Error *error) {
+bool cpu_engine_create(const EvaluatorSetup *setup, const PriceTable *prices, Engine *engine, Error *error) {
     CpuEngine *cpu;
     TRY(ALLOCATE(cpu, 1, error));
     *engine = (Engine){
         .state = cpu, .start = score_batch, .finish = report_batch, .record = record_job, .destroy = destroy_engine};
     cpu->setup = setup;
-    cpu->terms = terms_for(&setup->rules);
     cpu->thread_count = omp_get_max_threads();
     TRY(cpu_kernel_find(setup->hardware.vectors, &cpu->kernel, error));
     cpu_describe(cpu->kernel, cpu->thread_count, engine->description);
-    return prepare_prices(cpu, error) && prepare_workspaces(cpu, error);
+    return prepare_prices(cpu, prices, error) && prepare_workspaces(cpu, error);
 }

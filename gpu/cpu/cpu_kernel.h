@@ -34,9 +34,10 @@ enum { SPAN_BARS = 512 };
 typedef struct {
     const Networks *networks;
     const History *history;
-    const Quote *quotes;      /* [history->bar_count] */
-    const Extremes *extremes; /* the same, if terms.extended */
-    Terms terms;
+    const PriceCell *prices; /* [history->bar_count][detail] */
+    PriceDetail detail;
+    const Terms *terms;
+    uint32_t tallies;
     uint32_t feature_count, window, output_count;
     float *cells;      /* [account_cell_count], aligned: a span of each feature, then the scratch slots */
     uint32_t *offsets; /* [the group's connections]: where each source lies in `cells` */

@@ -7,9 +7,9 @@
 #define LANE_FUNCTION static inline __attribute__((always_inline))
 
 enum { LANES = 8 };
-typedef __m256 Real;
+typedef float Real __attribute__((vector_size(32)));
 typedef __m256 Mask;
-typedef __m256i Bits;
+typedef uint32_t Bits __attribute__((vector_size(32)));
 
 LANE_FUNCTION Real real(float x) { return _mm256_set1_ps(x); }
 LANE_FUNCTION float lane_of(Real x, uint32_t lane) { return x[lane]; }
@@ -24,10 +24,9 @@ LANE_FUNCTION Mask at_most(Real a, Real b) { return _mm256_cmp_ps(a, b, _CMP_LE_
 LANE_FUNCTION Mask differs(Real a, Real b) { return _mm256_cmp_ps(a, b, _CMP_NEQ_UQ); }
 LANE_FUNCTION Mask either(Mask a, Mask b) { return _mm256_or_ps(a, b); }
 LANE_FUNCTION Mask both(Mask a, Mask b) { return _mm256_and_ps(a, b); }
-LANE_FUNCTION Bits bits_after(Bits bits, uint32_t count) { return _mm256_srli_epi32(bits, (int)count); }
-LANE_FUNCTION Mask bit_of(Bits bits, uint32_t index) { return (Mask)_mm256_slli_epi32(bits, (int)(31 - index)); }
+LANE_FUNCTION Mask bit_of(Bits bits, uint32_t index) { return (Mask)(bits << (31 - index)); }
 LANE_FUNCTION Real choose(Mask mask, Real yes, Real no) { return _mm256_blendv_ps(no, yes, mask); }
 LANE_FUNCTION uint32_t ballot(Mask mask) { return (uint32_t)_mm256_movemask_ps(mask); }
 LANE_FUNCTION Real lanes_before(Real earlier, Real x) {
-    return (Real)_mm256_alignr_epi8((Bits)x, (Bits)_mm256_permute2f128_ps(earlier, x, 0x21), 12);
+    return (Real)_mm256_alignr_epi8((__m256i)x, (__m256i)_mm256_permute2f128_ps(earlier, x, 0x21), 12);
 }

@@ -7,9 +7,9 @@
 #define LANE_FUNCTION static inline __attribute__((always_inline))
 
 enum { LANES = 16 };
-typedef __m512 Real;
+typedef float Real __attribute__((vector_size(64)));
 typedef __mmask16 Mask;
-typedef __m512i Bits;
+typedef uint32_t Bits __attribute__((vector_size(64)));
 
 LANE_FUNCTION Real real(float x) { return _mm512_set1_ps(x); }
 LANE_FUNCTION float lane_of(Real x, uint32_t lane) { return x[lane]; }
@@ -24,10 +24,11 @@ LANE_FUNCTION Mask at_most(Real a, Real b) { return _mm512_cmp_ps_mask(a, b, _CM
 LANE_FUNCTION Mask differs(Real a, Real b) { return _mm512_cmp_ps_mask(a, b, _CMP_NEQ_UQ); }
 LANE_FUNCTION Mask either(Mask a, Mask b) { return _mm512_kor(a, b); }
 LANE_FUNCTION Mask both(Mask a, Mask b) { return _mm512_kand(a, b); }
-LANE_FUNCTION Bits bits_after(Bits bits, uint32_t count) { return _mm512_srli_epi32(bits, count); }
 LANE_FUNCTION Mask bit_of(Bits bits, uint32_t index) {
-    return _mm512_test_epi32_mask(bits, _mm512_set1_epi32((int)(1U << index)));
+    return _mm512_test_epi32_mask((__m512i)bits, _mm512_set1_epi32((int)(1U << index)));
 }
 LANE_FUNCTION Real choose(Mask mask, Real yes, Real no) { return _mm512_mask_blend_ps(mask, no, yes); }
 LANE_FUNCTION uint32_t ballot(Mask mask) { return mask; }
-LANE_FUNCTION Real lanes_before(Real earlier, Real x) { return (Real)_mm512_alignr_epi32((Bits)x, (Bits)earlier, 15); }
+LANE_FUNCTION Real lanes_before(Real earlier, Real x) {
+    return (Real)_mm512_alignr_epi32((__m512i)x, (__m512i)earlier, 15);
+}

@@ -27,7 +27,6 @@ LANE_FUNCTION Mask at_most(Real a, Real b) { return a <= b; }
 LANE_FUNCTION Mask differs(Real a, Real b) { return a != b; }
 LANE_FUNCTION Mask either(Mask a, Mask b) { return a | b; }
 LANE_FUNCTION Mask both(Mask a, Mask b) { return a & b; }
-LANE_FUNCTION Bits bits_after(Bits bits, uint32_t count) { return bits >> count; }
 LANE_FUNCTION Mask bit_of(Bits bits, uint32_t index) { return (bits & 1U << index) != 0; }
 LANE_FUNCTION uint32_t ballot(Mask mask) {
     return (uint32_t)((mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8));

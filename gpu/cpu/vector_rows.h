@@ -108,12 +108,12 @@ LANE_FUNCTION void stride_signals(const PackedNetwork *network, float lowest, co
     Activation activation = network->rows[output].activation;
     run_hidden_rows(network, output, sources, width);
     aggregate(network, output, sources, width, signals);
-    if (!only_clamps(activation)) activate(activation, width, signals);
+    if (!ONLY_CLAMPS(activation)) activate(activation, width, signals);
     FOR_VECTORS(k, width) signals[k] = minimum(maximum(signals[k], real(lowest)), real(1));
 }
 
 /* A stride's decisions, as the low and the high bit of each. */
-enum { DECISION_WORD_BARS = 32, STRIDE_WORDS = STRIDE / DECISION_WORD_BARS };
+enum { STRIDE_WORDS = STRIDE / WORD_BARS };
 typedef struct {
     uint32_t low[STRIDE_WORDS], high[STRIDE_WORDS];
 } StrideDecisions;
@@ -121,7 +121,7 @@ typedef struct {
 /* The bars where an output beats all those before it take its number as their decision. */
 LANE_FUNCTION StrideDecisions stride_decisions(const PackedNetwork *network, uint32_t output_count,
                                                const StrideSources *sources) {
-    enum { WORD_VECTORS = DECISION_WORD_BARS / LANES };
+    enum { WORD_VECTORS = WORD_BARS / LANES };
     uint32_t first_output = network->row_count - output_count;
     StrideDecisions decisions = {{0}, {0}};
     Real best[VECTORS] = {0}, values[VECTORS];

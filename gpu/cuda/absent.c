@@ -2,7 +2,7 @@
 #include "gpu/backend.h"
 #include "gpu/engine.h"
 
-const char *gpu_missing_from_build(void) { return "this program was built without the CUDA Toolkit"; }
+const char *gpu_missing_from_build(void) { return "this program was built without CUDA, since " NO_CUDA_REASON; }
 
 bool gpu_was_started(void) { return false; }
 
@@ -16,7 +16,8 @@ bool gpu_measure_ceiling(uint32_t gpu, double *loads_a_second, Error *error) {
     return gpu_start(gpu, error);
 }
 
-bool cuda_engine_create(const EvaluatorSetup *setup, Engine *engine, Error *error) {
+bool cuda_engine_create(const EvaluatorSetup *setup, const PriceTable *prices, Engine *engine, Error *error) {
+    (void)prices;
     (void)engine;
     return gpu_start(setup->hardware.gpu, error);
 }

@@ -1,7 +1,7 @@
 /* The CUDA back end's state. All of its device memory is one allocation, made at set-up. */
 #pragma once
 
-#include "gpu/cuda/device.cuh"
+#include "gpu/cuda/score_launch.cuh"
 
 struct CudaEngine {
     const EvaluatorSetup *setup;

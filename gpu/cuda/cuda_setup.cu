@@ -1,82 +1,104 @@
-/* Sets the CUDA back end up: allocates its memory, and uploads the histories. */
+/* Sets a champion's CUDA back end up: one allocation, and an upload each for the features, the prices and their index.
+ */
+#include <algorithm>
+
 #include "gpu/cuda/cuda_engine.cuh"
 
 namespace {
 
-/* A tile may run this far past a history's last bar. */
-enum { TAIL_BARS = 4 * QUARTER_BARS + 1, UPLOADED_BARS = 1 << 16 };
+/* A tile may run this far past a history's last bar. What it reads there decides and trades nothing. */
+enum { TAIL_BARS = TILE_BARS + 1 };
 
-template <class T> T *carve(Carver &carver, char *memory, size_t count) {
-    return reinterpret_cast<T *>(reinterpret_cast<uintptr_t>(memory) + carver.take<T>(count));
+/* A history's features, and their offset among those on the device. Histories with the same array share it. */
+struct FeatureArray {
+    const char *values;
+    size_t bytes, offset;
+    uint32_t history;
+};
+
+struct FeatureArrays {
+    FeatureArray *arrays; /* by address, and so by offset */
+    uint32_t count;
+    size_t bytes;
+};
+
+void place_features(FeatureArrays &features, const EvaluatorSetup &setup) {
+    FeatureArray *first = features.arrays, *end = first + features.count;
+    for (uint32_t i = 0; i < features.count; i++)
+        first[i] = {reinterpret_cast<const char *>(setup.histories[i].features),
+                    sizeof(float) * setup.feature_count * setup.histories[i].bar_count, 0, i};
+    std::sort(first, end, [](const FeatureArray &a, const FeatureArray &b) {
+        return a.values != b.values ? uintptr_t(a.values) < uintptr_t(b.values) : a.bytes > b.bytes;
+    });
+    for (FeatureArray *array = first; array < end; array++) {
+        if (array > first && array->values == array[-1].values) {
+            array->offset = array[-1].offset;
+            array->bytes = array[-1].bytes;
+            continue;
+        }
+        array->offset = features.bytes;
+        features.bytes += array->bytes;
+    }
 }
 
-/* Run once with no memory to learn the size, and again to place everything. */
-size_t lay_out(CudaEngine &engine) {
-    const EvaluatorSetup &setup = *engine.setup;
-    const Capacity &capacity = setup.capacity;
-    ScoreArguments &arguments = engine.arguments;
-    char *memory = engine.memory.bytes;
-    Carver carver;
-    for (uint32_t i = 0; i < setup.history_count; i++) {
-        size_t bars = setup.histories[i].bar_count;
-        engine.histories[i].bar_count = (uint32_t)bars;
-        engine.histories[i].features = carve<float>(carver, memory, setup.feature_count * bars + TAIL_BARS);
-        engine.histories[i].quotes = carve<Quote>(carver, memory, bars + TAIL_BARS);
-        engine.histories[i].extremes = carve<Extremes>(carver, memory, arguments.terms.extended ? bars + TAIL_BARS : 0);
+void copy_features(const void *context, size_t offset, size_t size, char *to) {
+    const FeatureArrays &features = *static_cast<const FeatureArrays *>(context);
+    const FeatureArray *array = features.arrays;
+    for (size_t done = 0, bytes; done < size; done += bytes) {
+        size_t at = offset + done;
+        array = std::partition_point<const FeatureArray *>(
+            array, features.arrays + features.count, [at](const FeatureArray &a) { return a.offset + a.bytes <= at; });
+        bytes = MIN(size - done, array->offset + array->bytes - at);
+        memcpy(to + done, array->values + (at - array->offset), bytes);
     }
-    arguments.histories = carve<DeviceHistory>(carver, memory, setup.history_count);
-    arguments.scores = carve<Score>(carver, memory, capacity.scores);
-    arguments.plain = {
-        carve<float>(carver, memory, (size_t)engine.link.processors * DECIDER_WARPS * capacity.rows_each * WARP),
-        capacity.rows_each};
-    engine.device_planes = carve<uint2>(carver, memory, RECORD_WORDS + 1);
-    engine.device_changes = carve<uint32_t>(carver, memory, RECORD_CHANGES + 1);
-    Carver largest;
-    PlanOffsets(largest, capacity.scores, capacity.scores);
-    NetworkOffsets(largest, capacity.networks, (size_t)capacity.networks * capacity.rows_each,
+}
+
+void work_out_prices(const void *table, size_t offset, size_t size, char *to) {
+    price_table_fill(static_cast<const PriceTable *>(table), offset / sizeof(PriceCell), size / sizeof(PriceCell),
+                     reinterpret_cast<PriceCell *>(to));
+}
+
+size_t largest_batch_bytes(const Capacity &capacity) {
+    Carver carver;
+    PlanOffsets(carver, capacity.scores, capacity.scores);
+    NetworkOffsets(carver, capacity.networks, (size_t)capacity.networks * capacity.rows_each,
                    (size_t)capacity.networks * capacity.connections_each);
-    engine.device_batch = carve<char>(carver, memory, largest.used);
     return carver.used;
 }
 
-bool allocate(CudaEngine &engine, Error *error) {
-    TRY(device_reserve(engine.memory, lay_out(engine), "lower `population`, `islands` or `max-connections`", error));
-    lay_out(engine);
-    return true;
-}
+bool allocate_and_upload(CudaEngine &engine, const FeatureArrays &features, const PriceTable &prices, Error *error) {
+    const EvaluatorSetup &setup = *engine.setup;
+    const Capacity &capacity = setup.capacity;
+    GpuLink &link = engine.link;
+    Carver carver;
+    const size_t features_at = carver.take<char>(features.bytes + TAIL_BARS * sizeof(float)),
+                 prices_at = carver.take<PriceCell>(prices.cell_count + TAIL_BARS * prices.detail),
+                 histories_at = carver.take<DeviceHistory>(setup.history_count),
+                 scores_at = carver.take<Score>(capacity.scores),
+                 plain_at = carver.take<float>((size_t)link.processors * DECIDER_WARPS * capacity.rows_each * WARP),
+                 planes_at = carver.take<uint2>(RECORD_WORDS + 1),
+                 changes_at = carver.take<uint32_t>(RECORD_CHANGES + 1),
+                 batch_at = carver.take<char>(largest_batch_bytes(capacity));
+    TRY(device_reserve(engine.memory, carver.used, "lower `population`, `islands` or `max-connections`", error));
 
-template <class T> bool upload(const GpuLink &link, const T *to, const T *from, size_t count, Error *error) {
-    const char *doing = "uploading the bars";
-    return cuda_ok(cudaMemcpyAsync(const_cast<T *>(to), from, count * sizeof(T), cudaMemcpyHostToDevice, link.stream),
-                   doing, error) &&
-           link_wait(link, doing, error);
-}
-
-struct Prices {
-    Quote quotes[UPLOADED_BARS];
-    Extremes extremes[UPLOADED_BARS];
-};
-
-bool upload_history(const CudaEngine &engine, uint32_t index, Prices &prices, Error *error) {
-    const History &history = engine.setup->histories[index];
-    const DeviceHistory &device = engine.histories[index];
-    for (uint32_t first = 0; first < history.bar_count; first += UPLOADED_BARS) {
-        Range bars = {first, MIN(history.bar_count - first, (uint32_t)UPLOADED_BARS)};
-        quotes_fill(&history, &engine.setup->rules, bars, prices.quotes, prices.extremes);
-        TRY(upload(engine.link, device.quotes + first, prices.quotes, bars.count, error));
-        if (engine.arguments.terms.extended)
-            TRY(upload(engine.link, device.extremes + first, prices.extremes, bars.count, error));
+    char *memory = engine.memory.bytes;
+    engine.arguments.histories = reinterpret_cast<DeviceHistory *>(memory + histories_at);
+    engine.arguments.scores = reinterpret_cast<Score *>(memory + scores_at);
+    engine.arguments.plain = {reinterpret_cast<float *>(memory + plain_at), capacity.rows_each};
+    engine.device_planes = reinterpret_cast<uint2 *>(memory + planes_at);
+    engine.device_changes = reinterpret_cast<uint32_t *>(memory + changes_at);
+    engine.device_batch = memory + batch_at;
+    for (const FeatureArray *array = features.arrays; array < features.arrays + features.count; array++) {
+        const HistoryPrices &own = prices.histories[array->history];
+        engine.histories[array->history] = {reinterpret_cast<float *>(memory + features_at + array->offset),
+                                            reinterpret_cast<PriceCell *>(memory + prices_at) + own.first_cell,
+                                            setup.histories[array->history].bar_count, own.terms};
     }
-    return upload(engine.link, device.features, history.features,
-                  (size_t)engine.setup->feature_count * history.bar_count, error);
-}
-
-bool upload_histories(const CudaEngine &engine, Error *error) {
-    Prices *prices;
-    bool ok = ALLOCATE(prices, 1, error);
-    for (uint32_t i = 0; ok && i < engine.setup->history_count; i++) ok = upload_history(engine, i, *prices, error);
-    memory_free(prices);
-    return ok && upload(engine.link, engine.arguments.histories, engine.histories, engine.setup->history_count, error);
+    return link_upload(link, memory + features_at, features.bytes, copy_features, &features, error) &&
+           link_upload(link, memory + prices_at, prices.cell_count * sizeof(PriceCell), work_out_prices, &prices,
+                       error) &&
+           link_upload(link, memory + histories_at, setup.history_count * sizeof(DeviceHistory), copy_bytes,
+                       engine.histories, error);
 }
 
 void destroy(void *state) {
@@ -90,7 +112,7 @@ void destroy(void *state) {
 
 } // namespace
 
-bool cuda_engine_create(const EvaluatorSetup *setup, Engine *created, Error *error) {
+bool cuda_engine_create(const EvaluatorSetup *setup, const PriceTable *prices, Engine *created, Error *error) {
     CudaEngine *engine;
     TRY(ALLOCATE(engine, 1, error));
     *created = {engine, "", cuda_start, cuda_finish, cuda_record, destroy};
@@ -100,9 +122,15 @@ bool cuda_engine_create(const EvaluatorSetup *setup, Engine *created, Error *err
     arguments.feature_count = setup->feature_count;
     arguments.window = setup->window;
     arguments.output_count = output_count_for(setup->rules.positions);
-    arguments.terms = terms_for(&setup->rules);
+    arguments.detail = prices->detail;
+    arguments.tallies = setup->tallies;
     arguments.layout =
-        shared_layout_for(setup->feature_count, setup->window, arguments.terms.extended, engine->link.shared_limit);
-    return ALLOCATE(engine->histories, setup->history_count, error) && allocate(*engine, error) &&
-           upload_histories(*engine, error);
+        shared_layout_for(setup->feature_count, setup->window, prices->detail, engine->link.shared_limit);
+
+    FeatureArrays features = {nullptr, setup->history_count, 0};
+    TRY(ALLOCATE(engine->histories, setup->history_count, error) && ALLOCATE(features.arrays, features.count, error));
+    place_features(features, *setup);
+    bool ok = allocate_and_upload(*engine, features, *prices, error);
+    memory_free(features.arrays);
+    return ok;
 }

@@ -82,11 +82,12 @@ void link_close(GpuLink &link) {
     cudaFreeHost(link.incoming.bytes);
 }
 
+void copy_bytes(const void *all, size_t offset, size_t size, char *to) {
+    memcpy(to, static_cast<const char *>(all) + offset, size);
+}
+
 void copy_on_all_threads(void *to, const void *from, size_t bytes) {
-    auto copy = [](const void *all, size_t offset, size_t size, char *part) {
-        memcpy(part, static_cast<const char *>(all) + offset, size);
-    };
-    fill_on_all_threads(static_cast<char *>(to), 0, bytes, copy, from);
+    fill_on_all_threads(static_cast<char *>(to), 0, bytes, copy_bytes, from);
 }
 
 bool link_upload(GpuLink &link, char *to, size_t size, UploadSource *source, const void *context, Error *error) {

@@ -68,6 +68,9 @@ void copy_on_all_threads(void *to, const void *from, size_t bytes);
  * multiples of 256. */
 typedef void UploadSource(const void *context, size_t offset, size_t size, char *to);
 
+/* The source whose context is the bytes themselves. */
+UploadSource copy_bytes;
+
 /* Fills one half of the pinned memory on all threads while the other half travels, and waits for the end. */
 bool link_upload(GpuLink &link, char *to, size_t size, UploadSource *source, const void *context, Error *error);
 

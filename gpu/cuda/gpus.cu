@@ -1,7 +1,8 @@
 /* Finds a GPU, and measures the ceiling of any evaluator on it. */
 #include <atomic>
 
-#include "gpu/cuda/device.cuh"
+#include "gpu/cuda/score_launch.cuh"
+#include "gpu/cuda/signal_launch.cuh"
 
 extern "C" {
 #include "gpu/backend.h"
@@ -61,6 +62,7 @@ bool gpu_start(uint32_t gpu, Error *error) {
     if (status != cudaSuccess || count == 0) return FAIL(error, "no GPU was found: %s", cudaGetErrorString(status));
     status = cudaSetDevice((int)(gpu % (uint32_t)count));
     if (status == cudaSuccess) status = load_score_kernels();
+    if (status == cudaSuccess) status = load_signal_kernel();
     return status == cudaSuccess || FAIL(error, "the GPU cannot run this build: %s", cudaGetErrorString(status));
 }
 

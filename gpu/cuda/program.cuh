@@ -1,33 +1,54 @@
 /* The fast path: a network as a program in shared memory, which one warp runs on a tile of bars, eight to a thread.
  *
- * A program is a row of 16-byte cells. A row's first cell is {header, bias, source, weight}, and each further one holds
- * two more connections. So one load, the same for all threads, decodes two connections for 256 bars. */
+ * A program is a row of entries. A row's first entry is {source, header, weight, bias}, and each further one is
+ * {source, source, weight, weight}. The entries lie half a cell early, so that a cell holds one entry's weights and the
+ * next one's sources. One load, the same for all threads, then decodes two connections for 256 bars, and no load of
+ * values waits for it. The first half-entry is in the ProgramStart. */
 #pragma once
 
-#include "gpu/cuda/thread_bars.cuh"
+#include "gpu/cuda/score_launch.cuh"
 
-extern __shared__ __align__(16) char shared_memory[];
+enum { THREAD_BARS = TILE_BARS / WARP };
+typedef float ThreadValues[THREAD_BARS];
 
-template <class T> LANE_FUNCTION T &shared_at(uint32_t offset) {
-    return *reinterpret_cast<T *>(shared_memory + offset);
-}
-
-enum { THREAD_BARS = 8 };
-
-/* A header's bytes: the activation; the aggregation, and a flag on the last hidden row; the slot and the connections.
- */
+/* A row's header. Its flags each choose one branch, the commonest first. */
 enum : uint32_t {
-    ACTIVATION_MASK = 255,
-    AGGREGATION_SHIFT = 8,
-    AGGREGATION_MASK = 127 << AGGREGATION_SHIFT,
-    IS_LAST_HIDDEN = 1 << 15,
-    SLOT_SHIFT = 16,
-    SLOT_MASK = 63,
-    COUNT_SHIFT = 22,
+    ROW_IS_NO_SUM = 1 << 0,
+    ROW_HAS_MORE = 1 << 1,   /* than one connection */
+    ROW_ENDS_ALONE = 1 << 2, /* its last entry has one connection, and is not its first */
+    ROW_ONLY_CLAMPS = 1 << 3,
+    ROW_CLAMPS_AT_ONE = 1 << 4,
+    ROW_IS_RELU = 1 << 5,
+    ROW_IS_STEP = 1 << 6,
+    ROW_IS_ABS = 1 << 7,
+    ROW_IS_LAST_HIDDEN = 1 << 8,
 };
 
-/* A program is named by its offset, with this added if it has hidden rows. */
-enum : uint32_t { HAS_HIDDEN = 1 };
+template <uint32_t SHIFT, uint32_t BITS> struct HeaderField {
+    enum : uint32_t { END = SHIFT + BITS, VALUES = 1U << BITS };
+    static __device__ uint32_t put(uint32_t value) { return value << SHIFT; }
+    static __device__ uint32_t of(uint32_t header) { return header >> SHIFT & (VALUES - 1); }
+};
+typedef HeaderField<9, 2> RowAggregation;
+typedef HeaderField<RowAggregation::END, 6> RowSlot;
+typedef HeaderField<RowSlot::END, 5> RowActivation;
+typedef HeaderField<RowActivation::END, 10> RowPairs; /* the entries with two connections */
+
+static_assert((int)AGGREGATION_COUNT <= (int)RowAggregation::VALUES &&
+                  (int)ACTIVATION_COUNT <= (int)RowActivation::VALUES && (int)MOST_SLOTS <= (int)RowSlot::VALUES &&
+                  MOST_PROGRAM_BYTES / CELL_BYTES < (int)RowPairs::VALUES,
+              "a header holds any row that is planned for");
+
+LANE_FUNCTION uint32_t encode_header(Row row, uint32_t count, bool is_last_hidden) {
+    uint32_t flags =
+        (count && row.aggregation != AGGREGATION_SUM ? ROW_IS_NO_SUM : 0) | (count > 1 ? ROW_HAS_MORE : 0) |
+        (count && count % 2 == 0 ? ROW_ENDS_ALONE : 0) | (ONLY_CLAMPS(row.activation) ? ROW_ONLY_CLAMPS : 0) |
+        (row.activation == ACTIVATION_CLAMPED ? ROW_CLAMPS_AT_ONE : 0) |
+        (row.activation == ACTIVATION_RELU ? ROW_IS_RELU : 0) | (row.activation == ACTIVATION_ABS ? ROW_IS_ABS : 0) |
+        (row.activation == ACTIVATION_STEP ? ROW_IS_STEP : 0) | (is_last_hidden ? ROW_IS_LAST_HIDDEN : 0);
+    return flags | RowAggregation::put(row.aggregation) | RowSlot::put(row.slot) | RowActivation::put(row.activation) |
+           RowPairs::put(count ? (count - 1) / 2 : 0);
+}
 
 /* A source's low half counts cells. Its high half is SLOT_BYTES for a slot, and zero for an input. */
 LANE_FUNCTION uint32_t encode_source(uint32_t source, uint32_t window, uint32_t feature_cells) {
@@ -35,149 +56,149 @@ LANE_FUNCTION uint32_t encode_source(uint32_t source, uint32_t window, uint32_t 
     return source / MAX_WINDOW * feature_cells + window - 1 - source % MAX_WINDOW;
 }
 
-/* One warp turns a network's rows into its program, a thread for each connection of a row, and returns its name.
+/* One warp turns a network's rows into its program at `address`, a thread for each connection of a row.
  * A row with no connections gets one of weight zero, which is cheaper than a branch in every row. */
-LANE_FUNCTION uint32_t write_program(const ScoreArguments &a, uint32_t network, uint32_t start) {
-    uint32_t first_row = a.networks.first_row[network], end_row = a.networks.first_row[network + 1];
-    uint32_t lane = threadIdx.x % WARP, first_output = end_row - a.output_count, offset = start;
-    for (uint32_t index = first_row; index < end_row; index++) {
-        Row row = a.networks.rows[index];
-        uint32_t first = a.networks.first_connection[index], count = a.networks.first_connection[index + 1] - first;
-        uint32_t header = row.activation | row.slot << SLOT_SHIFT | (index + 1 == first_output ? IS_LAST_HIDDEN : 0);
-        header |= count ? row.aggregation << AGGREGATION_SHIFT | count << COUNT_SHIFT : 1 << COUNT_SHIFT;
-        uint2 *halves = &shared_at<uint2>(offset);
-        if (lane == 0) halves[0] = {header, __float_as_uint(row.bias)};
-        for (uint32_t i = lane; i < max(count, 1U); i += WARP) {
-            Connection connection = count ? a.networks.connections[first + i] : Connection{0, 0};
-            halves[1 + i] = {encode_source(connection.source, a.window, a.layout.feature_cells),
-                             __float_as_uint(connection.weight)};
+LANE_FUNCTION void write_program(const ScoreArguments &a, uint32_t index, uint32_t address, ProgramStart &start) {
+    const PackedNetwork network = network_at(&a.networks, index);
+    const uint32_t lane = lane_index(), hidden_rows = network.row_count - a.output_count;
+    auto weights = [&](uint32_t entry) { return &shared_at<float>(address + entry * CELL_BYTES); };
+    auto sources = [&](uint32_t entry) {
+        return entry ? &shared_at<uint32_t>(address + entry * CELL_BYTES - CELL_BYTES / 2) : &start.source;
+    };
+    for (uint32_t number = 0, entry = 0; number < network.row_count; number++) {
+        const Row row = network.rows[number];
+        const uint32_t first = network.first_connection[number], count = network.first_connection[number + 1] - first;
+        if (lane == 0) {
+            sources(entry)[1] = encode_header(row, count, number + 1 == hidden_rows);
+            weights(entry)[1] = row.bias;
         }
-        offset += (1 + count / 2) * CELL_BYTES;
+        for (uint32_t i = lane; i < max(count, 1U); i += WARP) {
+            Connection connection = count ? network.connections[first + i] : Connection{0, 0};
+            uint32_t own = entry + (i + 1) / 2, half = i ? (i + 1) % 2 : 0;
+            sources(own)[half] = encode_source(connection.source, a.window, a.layout.feature_cells);
+            weights(own)[half] = connection.weight;
+        }
+        entry += 1 + count / 2;
     }
-    return start + (first_output > first_row ? HAS_HIDDEN : 0);
+    if (lane == 0) {
+        start.program = address;
+        start.has_hidden_rows = hidden_rows;
+    }
 }
 
 /* Where one thread's values lie. */
-struct Sources {
+struct TileSources {
     uint32_t inputs, slots;
     uint32_t factors; /* bytes: CELL_BYTES, and the distance from the inputs to the slots in SLOT_BYTES */
 
-    __device__ Sources(uint32_t tile_offset, uint32_t scratch_offset)
-        : inputs(tile_offset + threadIdx.x % WARP * CELL_BYTES),
-          slots(scratch_offset + threadIdx.x % WARP * CELL_BYTES),
-          factors(CELL_BYTES | (scratch_offset - tile_offset) / SLOT_BYTES << 8) {}
+    __device__ TileSources(uint32_t tile, uint32_t scratch)
+        : inputs(tile + lane_index() * CELL_BYTES), slots(scratch + lane_index() * CELL_BYTES),
+          factors(CELL_BYTES | (scratch - tile) / SLOT_BYTES << 8) {}
 
     /* Value k is for bar 32 k + lane. One dot product gives the address of an input or a slot alike. */
-    __device__ __forceinline__ void load(uint32_t source, float (&values)[THREAD_BARS]) const {
+    __device__ __forceinline__ void load(uint32_t source, ThreadValues &values) const {
         const float4 *cells = &shared_at<float4>(__dp2a_lo(source, factors, inputs));
         float4 a = cells[0], b = cells[WARP];
         values[0] = a.x, values[2] = a.y, values[4] = a.z, values[6] = a.w;
         values[1] = b.x, values[3] = b.y, values[5] = b.z, values[7] = b.w;
     }
 
-    __device__ __forceinline__ void store(uint32_t slot, const float (&values)[THREAD_BARS]) const {
+    __device__ __forceinline__ void store(uint32_t slot, const ThreadValues &values) const {
         float4 *cells = &shared_at<float4>(slots + slot * SLOT_BYTES);
         cells[0] = {values[0], values[2], values[4], values[6]};
         cells[WARP] = {values[1], values[3], values[5], values[7]};
     }
 };
 
-/* Reads one cell ahead, so that no connection waits to be decoded. */
 struct ProgramReader {
-    uint32_t offset;
-    uint4 ahead;
+    const TileSources &sources;
+    uint32_t address;
+    uint32_t first, second; /* the next entry's sources, or its source and header */
 
-    __device__ explicit ProgramReader(uint32_t start) : offset(start), ahead(shared_at<uint4>(start)) {}
+    /* Each loads the next entry's values, and returns its weights. */
+    __device__ __forceinline__ float2 take(ThreadValues &x) {
+        sources.load(first, x);
+        uint4 cell = shared_at<uint4>(address);
+        address += CELL_BYTES;
+        first = cell.z, second = cell.w;
+        return {__uint_as_float(cell.x), __uint_as_float(cell.y)};
+    }
 
-    __device__ __forceinline__ uint4 next() {
-        uint4 cell = ahead;
-        ahead = shared_at<uint4>(offset += CELL_BYTES);
-        return cell;
+    __device__ __forceinline__ float2 take(ThreadValues &x, ThreadValues &y) {
+        sources.load(second, y);
+        return take(x);
     }
 };
 
-LANE_FUNCTION void sum_row(ProgramReader &program, const Sources &sources, uint4 first, uint32_t count,
-                           float (&values)[THREAD_BARS]) {
-    float x[THREAD_BARS], y[THREAD_BARS];
-    sources.load(first.z, x);
-    FOR_BARS(k, THREAD_BARS) values[k] = fused(__uint_as_float(first.w), x[k], __uint_as_float(first.y));
+/* Calls `take_term(weight, sources)` for each connection after a row's first. */
+template <class TakeTerm>
+LANE_FUNCTION void take_other_terms(ProgramReader &program, uint32_t header, TakeTerm take_term) {
+    if (!(header & ROW_HAS_MORE)) return;
+    ThreadValues x, y;
 #pragma unroll 1
-    for (; count >= 3; count -= 2) {
-        uint4 pair = program.next();
-        sources.load(pair.x, x);
-        sources.load(pair.z, y);
-        FOR_BARS(k, THREAD_BARS) values[k] = fused(__uint_as_float(pair.y), x[k], values[k]);
-        FOR_BARS(k, THREAD_BARS) values[k] = fused(__uint_as_float(pair.w), y[k], values[k]);
+    for (uint32_t pairs = RowPairs::of(header); pairs; pairs--) {
+        float2 weights = program.take(x, y);
+        take_term(weights.x, x);
+        take_term(weights.y, y);
     }
-    if (count == 2) {
-        uint4 last = program.next();
-        sources.load(last.x, x);
-        FOR_BARS(k, THREAD_BARS) values[k] = fused(__uint_as_float(last.y), x[k], values[k]);
+    if (header & ROW_ENDS_ALONE) {
+        float weight = program.take(x).x;
+        take_term(weight, x);
     }
 }
-
-LANE_FUNCTION void aggregate_row(ProgramReader &program, const Sources &sources, uint4 first, uint32_t count,
-                                 float (&values)[THREAD_BARS]) {
-    float x[THREAD_BARS];
-    sources.load(first.z, x);
-    FOR_BARS(k, THREAD_BARS) values[k] = __uint_as_float(first.w) * x[k];
-    uint4 pair = {};
-#pragma unroll 1
-    for (uint32_t i = 1; i < count; i++) {
-        pair = i % 2 ? program.next() : uint4{pair.z, pair.w, 0, 0};
-        sources.load(pair.x, x);
-        take_in((first.x & AGGREGATION_MASK) >> AGGREGATION_SHIFT, values, __uint_as_float(pair.y), x);
-    }
-    FOR_BARS(k, THREAD_BARS) values[k] += __uint_as_float(first.y);
-}
-
-/* A network's wins in one tile: for each output after the first, a bit for each bar where it beats all before it.
- * They lie [output - 1][half of the tile][member], so that the accounts read them without conflicts. */
-struct Wins {
-    uint32_t offset, stride;
-
-    __device__ uint4 &half(uint32_t output, uint32_t which) const {
-        return shared_at<uint4>(offset + ((output - 1) * 2 + which) * stride);
-    }
-};
 
 /* Returns the row's header. */
-LANE_FUNCTION uint32_t run_row(ProgramReader &program, const Sources &sources, float (&values)[THREAD_BARS]) {
-    uint4 first = program.next();
-    if (first.x & AGGREGATION_MASK)
-        aggregate_row(program, sources, first, first.x >> COUNT_SHIFT, values);
-    else
-        sum_row(program, sources, first, first.x >> COUNT_SHIFT, values);
-    /* The two commonest skip the search through the others. */
-    uint32_t activation = first.x & ACTIVATION_MASK;
-    if (activation == ACTIVATION_CLAMPED)
-        activate(ACTIVATION_CLAMPED, values);
-    else if (activation == ACTIVATION_STEP)
+LANE_FUNCTION uint32_t run_row(ProgramReader &program, ThreadValues &values) {
+    const uint32_t header = program.second;
+    const float2 weight_and_bias = program.take(values);
+    if (__builtin_expect(header & ROW_IS_NO_SUM, 0)) {
+        FOR_BARS(k, THREAD_BARS) values[k] *= weight_and_bias.x;
+        take_other_terms(program, header, [&](float weight, const ThreadValues &x) {
+            take_in(RowAggregation::of(header), values, weight, x);
+        });
+        FOR_BARS(k, THREAD_BARS) values[k] += weight_and_bias.y;
+    } else {
+        FOR_BARS(k, THREAD_BARS) values[k] = fused(weight_and_bias.x, values[k], weight_and_bias.y);
+        take_other_terms(program, header, [&](float weight, const ThreadValues &x) {
+            FOR_BARS(k, THREAD_BARS) values[k] = fused(weight, x[k], values[k]);
+        });
+    }
+    if (header & ROW_ONLY_CLAMPS) {
+        const float limit = header & ROW_CLAMPS_AT_ONE ? 1 : NODE_LIMIT;
+        FOR_BARS(k, THREAD_BARS) values[k] = within(values[k], limit);
+    } else if (header & ROW_IS_RELU) {
+        activate(ACTIVATION_RELU, values);
+    } else if (header & ROW_IS_STEP) {
         activate(ACTIVATION_STEP, values);
-    else
-        activate(activation, values);
-    return first.x;
+    } else if (header & ROW_IS_ABS) {
+        activate(ACTIVATION_ABS, values);
+    } else {
+        activate(RowActivation::of(header), values);
+    }
+    return header;
 }
 
-LANE_FUNCTION void run_program(uint32_t name, uint32_t output_count, const Sources &sources, Wins wins) {
-    ProgramReader program(name & ~HAS_HIDDEN);
-    float values[THREAD_BARS], best[THREAD_BARS];
-    for (bool more = name & HAS_HIDDEN; more;) {
-        uint32_t header = run_row(program, sources, values);
-        sources.store(header >> SLOT_SHIFT & SLOT_MASK, values);
-        more = !(header & IS_LAST_HIDDEN);
+LANE_FUNCTION void run_program(const ProgramStart start, uint32_t output_count, const TileSources &sources,
+                               Wins &wins) {
+    ProgramReader program = {sources, start.program, start.source, start.header};
+    ThreadValues values, best;
+    for (bool more = start.has_hidden_rows; more;) {
+        uint32_t header = run_row(program, values);
+        sources.store(RowSlot::of(header), values);
+        more = !(header & ROW_IS_LAST_HIDDEN);
     }
-    run_row(program, sources, best);
-#pragma unroll 1
-    for (uint32_t output = 1; output < MAX_OUTPUTS; output++) {
-        if (output == output_count) break;
+    run_row(program, best);
+#pragma unroll 1 /* copies of a row's code would overflow the instruction cache */
+    for (uint32_t output = 1;; output++) {
         uint32_t words[THREAD_BARS];
-        run_row(program, sources, values);
-        FOR_BARS(k, THREAD_BARS) words[k] = __ballot_sync(~0U, values[k] > best[k]);
-        FOR_BARS(k, THREAD_BARS) best[k] = maximum(best[k], values[k]);
-        if (threadIdx.x % WARP == 0) {
-            wins.half(output, 0) = {words[0], words[1], words[2], words[3]};
-            wins.half(output, 1) = {words[4], words[5], words[6], words[7]};
+        run_row(program, values);
+        FOR_BARS(k, THREAD_BARS) words[k] = __ballot_sync(WHOLE_WARP, values[k] > best[k]);
+        if (lane_index() == 0) {
+            uint4 *cells = reinterpret_cast<uint4 *>(wins.words[output - 1]);
+            cells[0] = {words[0], words[1], words[2], words[3]};
+            cells[1] = {words[4], words[5], words[6], words[7]};
         }
+        if (output + 1 == output_count) return;
+        FOR_BARS(k, THREAD_BARS) best[k] = maximum(best[k], values[k]);
     }
 }

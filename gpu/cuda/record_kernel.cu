@@ -1,5 +1,5 @@
 /* Records decisions. All SMs decide words of bars, then one block compacts the changes by prefix sums, in order. */
-#include "gpu/cuda/plain_path.cuh"
+#include "gpu/cuda/score_launch.cuh"
 
 namespace {
 
@@ -7,7 +7,7 @@ enum { COMPACT_THREADS = WARP * WARP };
 
 __global__ void decide_words(const __grid_constant__ RecordArguments a) {
     uint32_t warp = (blockIdx.x * blockDim.x + threadIdx.x) / WARP, lane = threadIdx.x % WARP;
-    float *slots = plain_slots(a.plain, warp);
+    float *slots = a.plain.slots(warp);
     for (uint32_t i = warp; i <= a.word_count; i += gridDim.x * blockDim.x / WARP) {
         uint64_t word = max(a.first_word + i, uint64_t{1}) - 1;
         uint32_t network = a.job.networks.first + (uint32_t)(word / a.words_each);

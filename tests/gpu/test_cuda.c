@@ -1,3 +1,7 @@
 #include "tests/support/evaluation.h"
 
-int main(void) { return test_evaluation_on((Hardware){.backend = BACKEND_CUDA}); }
+/* Also within the shared memory of the smallest card. */
+int main(void) {
+    int status = test_evaluation_on((Hardware){.backend = BACKEND_CUDA});
+    return status ? status : test_evaluation_on((Hardware){.backend = BACKEND_CUDA, .shared_kibibytes = 64});
+}

@@ -1,6 +1,7 @@
 /* The layout of a batch on a GPU, checked without one, for the shared memory of every generation. */
 #include <string.h>
 
+#include "app/cli/bench/made_up.h"
 #include "app/core/evolution/islands.h"
 #include "app/core/search/packing.h"
 #include "data/base/memory.h"
@@ -20,9 +21,9 @@ static uint32_t cells_of(const Networks *networks, uint32_t network) {
 static void check_group(const Plan *plan, const Group *group, const Batch *batch, const SharedLayout *layout,
                         bool *seen) {
     const Job *job = &batch->jobs[group->history];
-    uint32_t end = layout->members + group->member_count * MEMBER_BYTES;
+    uint32_t end = layout->members + group->member_count * (uint32_t)sizeof(MemberCells);
     assert_in_range(group->member_count, 1, GROUP_LIMIT);
-    assert_in_range(group->decider_count, 4, DECIDER_WARPS);
+    assert_in_range(group->decider_count, 1, DECIDER_WARPS);
     for (uint32_t i = 0; i < group->member_count; i++) {
         GroupMember member = plan->members[group->first_member + i];
         assert_int_equal(member.score - job->first_score, member.network - job->networks.first);
@@ -33,7 +34,7 @@ static void check_group(const Plan *plan, const Group *group, const Batch *batch
         assert_true(batch->networks.slot_count[member.network] <= group->slot_count);
         end = member.program + cells_of(&batch->networks, member.network) * CELL_BYTES;
     }
-    assert_true(end + CELL_BYTES <= group->scratch);
+    assert_true(end <= group->scratch);
     assert_true(group->scratch + group->decider_count * group->slot_count * SLOT_BYTES <= plan->shared_bytes);
 }
 
@@ -58,7 +59,7 @@ static void every_network_is_placed_once_and_nothing_overlaps(void **state) {
     const uint32_t kibibytes[] = {48, 64, 99, 163, 227};
     for (uint32_t i = 0; i < 12 * COUNT_OF(kibibytes); i++) {
         uint32_t limit = kibibytes[i / 12] << 10;
-        SharedLayout layout = shared_layout_for(1 + i % 12 * 5, i % 3 ? 16 : 100, i % 2, limit);
+        SharedLayout layout = shared_layout_for(1 + i % 12 * 5, i % 3 ? 16 : 100, DETAIL_QUOTES + i / 3 % 3, limit);
         bool seen[SCORES] = {0};
         assert_ok(plan_batch(&plan, &batch, &layout, i % 4 ? 132 : 3, &error), error);
         assert_true(plan.shared_bytes <= limit);
@@ -71,7 +72,40 @@ static void every_network_is_placed_once_and_nothing_overlaps(void **state) {
     genomes_destroy(genomes, NETWORKS);
 }
 
+static void reference_networks_keep_the_fast_path_on_small_cards(void **state) {
+    (void)state;
+    Error error;
+    Genome *genomes;
+    Packer packer = {0};
+    Plan plan = {0};
+    assert_ok(ALLOCATE(genomes, NETWORKS, &error), error);
+    for (uint32_t i = 0; i < NETWORKS; i++)
+        assert_ok(made_up_genome(&genomes[i], (Shape){8, 16, 3}, 16, 96, random_stream(i, RANDOM_WORKLOAD), &error),
+                  error);
+    assert_ok(packer_pack(&packer, genomes, NETWORKS, &error), error);
+    const Batch batch = {packer.networks, 1, &(Job){.networks = {0, NETWORKS}, .bars = {15, 5000}}};
+    const struct { uint32_t kibibytes, deciders; } cards[] = {{64, 2}, {99, 5}, {227, 12}};
+    for (size_t i = 0; i < COUNT_OF(cards); i++) {
+        SharedLayout layout = shared_layout_for(8, 16, DETAIL_QUOTES, cards[i].kibibytes << 10);
+        bool seen[SCORES] = {0};
+        uint32_t deciders = 0;
+        assert_ok(plan_batch(&plan, &batch, &layout, 40, &error), error);
+        for (const Group *group = plan.groups; group < plan.groups + plan.group_count; group++) {
+            check_group(&plan, group, &batch, &layout, seen);
+            deciders += group->decider_count * group->member_count;
+        }
+        assert_int_equal(plan.plain_count, 0);
+        assert_true(deciders >= cards[i].deciders * NETWORKS);
+    }
+    plan_destroy(&plan);
+    packer_destroy(&packer);
+    genomes_destroy(genomes, NETWORKS);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_network_is_placed_once_and_nothing_overlaps)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_network_is_placed_once_and_nothing_overlaps),
+        cmocka_unit_test(reference_networks_keep_the_fast_path_on_small_cards),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,11 +1,13 @@
 #include "tests/support/evaluation.h"
 
+#include <pthread.h>
+
 #include "app/cli/bench/made_up.h"
 #include "app/core/evolution/islands.h"
-#include "app/core/search/decisions.h"
 #include "app/core/search/packing.h"
 #include "data/base/memory.h"
 #include "gpu/scalar_evaluator.h"
+#include "tests/support/bar_costs.h"
 #include "tests/support/check.h"
 #include "tests/support/genomes.h"
 
@@ -13,37 +15,44 @@
 
 static Hardware under_test;
 
+enum { MARKETS = 3, MOST_HISTORIES = 8 };
+
 typedef struct {
     Shape shape;
-    Rules rules;
-    MadeUpMarket markets[2];
+    MadeUpMarket markets[MARKETS];
+    History histories[MOST_HISTORIES]; /* at first, the markets' own */
+    EvaluatorSetup setup;
     uint32_t count;
     Genome *genomes;
-    Evaluator *evaluator;
+    Evaluator *evaluator; /* made at the first batch, so that a test can change the set-up */
     Random random;
 } Rig;
 
 static Rig rig_for(Rules rules, uint32_t features, uint32_t window, uint32_t bars, uint32_t count) {
     Rig rig = {.shape = {features, window, output_count_for(rules.positions)},
-               .rules = rules,
+               .setup = {.hardware = under_test,
+                         .rules = rules,
+                         .tallies = TALLY_ALL,
+                         .feature_count = features,
+                         .window = window,
+                         .history_count = MARKETS,
+                         .capacity = {count, MOST_HISTORIES * count, 400, 800}},
                .count = count,
                .random = random_stream(bars, RANDOM_WORKLOAD)};
     Error error;
-    History histories[2];
-    for (uint32_t i = 0; i < 2; i++) {
+    for (uint32_t i = 0; i < MARKETS; i++) {
         assert_ok(made_up_market_create(&rig.markets[i], window - 1 + bars, features, i, &error), error);
-        histories[i] = rig.markets[i].history;
+        rig.histories[i] = rig.markets[i].history;
     }
-    EvaluatorSetup setup = {.hardware = under_test,
-                            .rules = rules,
-                            .feature_count = features,
-                            .window = window,
-                            .history_count = 2,
-                            .histories = histories,
-                            .capacity = {count, 3 * count, 400, 800}};
-    assert_ok(evaluator_create(&setup, &rig.evaluator, &error), error);
     assert_ok(ALLOCATE(rig.genomes, count, &error), error);
     return rig;
+}
+
+static Evaluator *evaluator_of(Rig *rig) {
+    Error error;
+    rig->setup.histories = rig->histories;
+    if (!rig->evaluator) assert_ok(evaluator_create(&rig->setup, &rig->evaluator, &error), error);
+    return rig->evaluator;
 }
 
 static void fill_with_random_genomes(Rig *rig, uint32_t first) {
@@ -56,26 +65,39 @@ static void fill_with_random_genomes(Rig *rig, uint32_t first) {
 static void rig_destroy(Rig *rig) {
     evaluator_destroy(rig->evaluator);
     genomes_destroy(rig->genomes, rig->count);
-    for (uint32_t i = 0; i < 2; i++) made_up_market_destroy(&rig->markets[i]);
+    for (uint32_t i = 0; i < MARKETS; i++) {
+        free_bar_costs(&rig->histories[i]);
+        made_up_market_destroy(&rig->markets[i]);
+    }
 }
 
-/* The account a bar at a time, in plain floats. */
+/* The account a bar at a time, in plain floats, with every tally. */
 static Score score_of_decisions(const Rig *rig, const Job *job, const uint8_t *decisions) {
-    Terms terms = terms_for(&rig->rules);
+    const History *history = &rig->histories[job->history];
+    const Rules *rules = &rig->setup.rules;
+    Terms terms = terms_for(history, rules);
     FloatAccount account;
     Score score;
+    double target = 0;
     float_account_open(&account);
     score_clear(&score, 0, false);
     for (uint32_t step = 0, steps = job->bars.count - 1; step < steps; step++) {
-        Quote quote;
-        Extremes extremes;
-        quotes_fill(&rig->markets[job->history].history, &rig->rules, (Range){job->bars.first + step + 1, 1}, &quote,
-                    &extremes);
+        PriceCell bar[DETAIL_BAR_COSTS];
+        quotes_of_bar(history, costs_of(history, rules), DETAIL_BAR_COSTS, job->bars.first + step + 1, bar);
+        target = target_after(decisions[step], target, rules->positions);
         if (step % TILE_BARS == 0) float_account_start_tile(&account);
-        float_account_step(&account, &terms, decisions[step] & 1, decisions[step] & 2, quote, extremes, terms.extended,
-                           step + 1 == steps);
+        float change =
+            float_account_step(&account, &terms, (float)target, bar, detail_for(history, rules), step + 1 == steps);
+        float_account_tally(&account, TALLY_ALL, &change, 1);
         if ((step + 1) % TILE_BARS == 0 || step + 1 == steps) score_add_tile(&score, &account, 0);
     }
+    return score;
+}
+
+static Score with_tallies(Score score, uint32_t tallies) {
+    if (!(tallies & TALLY_LOSSES)) score.loss_squares = 0;
+    if (!(tallies & TALLY_GROWTH) && !score.ruined) score.growth_mantissa = frexpf(1, &score.growth_exponent);
+    if (!(tallies & TALLY_DRAWDOWN)) score.drawdown = 0;
     return score;
 }
 
@@ -110,7 +132,7 @@ static uint32_t check_job(const Rig *rig, const Networks *networks, const Job *j
     Error error;
     uint8_t *decisions;
     uint32_t ruined = 0;
-    const History *history = &rig->markets[job->history].history;
+    const History *history = &rig->histories[job->history];
     float slots[MAX_NODES];
     assert_ok(ALLOCATE(decisions, (size_t)job->networks.count * job->bars.count, &error), error);
     for (uint32_t i = 0; i < job->networks.count; i++) {
@@ -120,7 +142,7 @@ static uint32_t check_job(const Rig *rig, const Networks *networks, const Job *j
             row[bar] = (uint8_t)network_decision(
                 network, rig->shape.output_count,
                 table_sources(history->features, history->bar_count, job->bars.first + bar, slots));
-        Score score = score_of_decisions(rig, job, row);
+        Score score = with_tallies(score_of_decisions(rig, job, row), rig->setup.tallies);
         assert_memory_equal(&scores[job->first_score + i], &score, sizeof score);
         ruined += score.ruined;
     }
@@ -131,7 +153,7 @@ static uint32_t check_job(const Rig *rig, const Networks *networks, const Job *j
     return ruined;
 }
 
-static uint32_t check_jobs(const Rig *rig, Job *jobs, uint32_t job_count) {
+static uint32_t check_jobs(Rig *rig, Job *jobs, uint32_t job_count) {
     Error error;
     Packer packer = {0};
     Score *scores;
@@ -139,7 +161,7 @@ static uint32_t check_jobs(const Rig *rig, Job *jobs, uint32_t job_count) {
     for (uint32_t i = 0; i < job_count; score_count += jobs[i++].networks.count) jobs[i].first_score = score_count;
     for (uint32_t i = 0; i < rig->count; i++) assert_ok(genome_validate(&rig->genomes[i], rig->shape, &error), error);
     assert_ok(ALLOCATE(scores, score_count, &error) && packer_pack(&packer, rig->genomes, rig->count, &error), error);
-    assert_ok(evaluator_score(rig->evaluator, &(Batch){packer.networks, job_count, jobs}, scores, &error), error);
+    assert_ok(evaluator_score(evaluator_of(rig), &(Batch){packer.networks, job_count, jobs}, scores, &error), error);
     for (uint32_t i = 0; i < job_count; i++) ruined += check_job(rig, &packer.networks, &jobs[i], scores);
     memory_free(scores);
     packer_destroy(&packer);
@@ -178,7 +200,11 @@ static void empty_deep_and_oversized_networks_match_the_scalar_code(void **state
     rig.genomes[4] = wide_genome(rig.shape, 20, &rig.random);
     rig.genomes[5] = wide_genome(rig.shape, 240, &rig.random); /* more scratch than any GPU's shared memory */
     fill_with_random_genomes(&rig, 6);
-    check_all_and_destroy(&rig);
+    check_jobs(&rig, &(Job){.networks = {0, rig.count}, .bars = {6, 530}}, 1);
+    double slow_networks = evaluator_report(rig.evaluator).slow_share * rig.count;
+    assert_in_range(lround(slow_networks), under_test.backend == BACKEND_CUDA ? 2 : 0,
+                    under_test.backend == BACKEND_CUDA ? 4 : 0);
+    rig_destroy(&rig);
 }
 
 static void the_largest_and_smallest_windows_match_the_scalar_code(void **state) {
@@ -216,14 +242,148 @@ static void ruined_accounts_match_the_scalar_code(void **state) {
     assert_in_range(check_all_and_destroy(&rig), 5, 145);
 }
 
+static void each_market_has_its_own_costs_spread_funding_and_sessions(void **state) {
+    (void)state;
+    const Costs costs[MARKETS] = {
+        {.fee = 1e-3, .point = 2e-3, .quotes = QUOTES_BID}, {.carry_long = 0.3}, {.slippage = 1e-4}};
+    for (uint32_t flags = 1; flags <= WITH_ALL_BAR_COSTS; flags++) {
+        Rules rules = {.positions = flags % POSITIONS_COUNT, .stop_loss = flags > 4 ? 1e-3 : 0, .costs.point = 1e-3};
+        Rig rig = rig_for(rules, 3, 4, 600 + flags, 37);
+        Job jobs[MARKETS];
+        add_bar_costs(&rig.histories[0], flags, flags);
+        for (uint32_t i = 0; i < MARKETS; i++) {
+            rig.histories[i].costs = i || flags % 2 ? &costs[i] : NULL;
+            jobs[i] = (Job){.networks = {0, rig.count}, .history = i, .bars = {3 + i, 600 - i}};
+        }
+        fill_with_random_genomes(&rig, 0);
+        check_jobs(&rig, jobs, MARKETS);
+        rig_destroy(&rig);
+    }
+}
+
+static void a_tally_has_the_same_bits_whichever_others_are_wanted(void **state) {
+    (void)state;
+    for (uint32_t tallies = 0; tallies < TALLY_ALL; tallies++) {
+        Rig rig = rig_for((Rules){.take_profit = tallies % 2 * 1e-3, .costs.fee = 1e-4}, 3, 2, 560, 20);
+        rig.setup.tallies = tallies;
+        fill_with_random_genomes(&rig, 0);
+        check_all_and_destroy(&rig);
+    }
+}
+
+/* With one feature, a stretch of a market's features is a table too. */
+static History stretch_of(const History *whole, uint32_t first, uint32_t count) {
+    return (History){count,
+                     whole->time + first,
+                     whole->open + first,
+                     whole->high + first,
+                     whole->low + first,
+                     whole->close + first,
+                     whole->features + first,
+                     whole->costs,
+                     whole->spread + first,
+                     whole->funding + first,
+                     whole->session + first};
+}
+
+/* The prices take several uploads to a GPU, which cut bars' cells apart. */
+static void histories_may_be_views_of_one_market(void **state) {
+    (void)state;
+    enum { BARS = 200000, TRADED = 300 };
+    Rig rig = rig_for((Rules){.costs = {.fee = 1e-4, .point = 1e-3}}, 1, 3, BARS, 6);
+    History whole = rig.histories[0];
+    add_bar_costs(&whole, WITH_ALL_BAR_COSTS, 1);
+    const Range stretches[] = {{50000, 37500}, {0, 1500}, {0, 60000}, {87000, BARS - 87000}, {900, 1000}};
+    Job jobs[COUNT_OF(stretches)];
+    for (uint32_t i = 0; i < COUNT_OF(stretches); i++) {
+        rig.histories[MARKETS + i] = stretch_of(&whole, stretches[i].first, stretches[i].count);
+        jobs[i] =
+            (Job){.networks = {0, rig.count}, .history = MARKETS + i, .bars = {stretches[i].count - TRADED, TRADED}};
+    }
+    rig.histories[MOST_HISTORIES - 1].costs = &(Costs){.fee = 1e-3};
+    rig.histories[MARKETS + 1].features = rig.markets[1].features;
+    rig.setup.history_count = MOST_HISTORIES;
+    fill_with_random_genomes(&rig, 0);
+    check_jobs(&rig, jobs, COUNT_OF(jobs));
+    free_bar_costs(&whole);
+    rig_destroy(&rig);
+}
+
+typedef struct {
+    Rig rig;
+    Packer packer;
+    Job job;
+    Score scores[40];
+    bool ok;
+    Error error;
+} EvaluatorThread;
+
+static void *create_and_score(void *argument) {
+    EvaluatorThread *thread = argument;
+    Rig *rig = &thread->rig;
+    const Batch batch = {thread->packer.networks, 1, &thread->job};
+    rig->setup.histories = rig->histories;
+    thread->ok = evaluator_create(&rig->setup, &rig->evaluator, &thread->error);
+    for (int i = 0; thread->ok && i < 10; i++)
+        thread->ok = evaluator_score(rig->evaluator, &batch, thread->scores, &thread->error);
+    return NULL;
+}
+
+static void two_evaluators_work_on_two_threads(void **state) {
+    (void)state;
+    static EvaluatorThread threads[2];
+    pthread_t handles[2];
+    for (uint32_t i = 0; i < 2; i++) {
+        EvaluatorThread *thread = &threads[i];
+        Rig rig = rig_for((Rules){.costs.fee = 1e-4}, i ? 2 : 40, 8, 400, COUNT_OF(thread->scores));
+        if (i) rig.setup.hardware.shared_kibibytes = 48;
+        fill_with_random_genomes(&rig, 0);
+        *thread = (EvaluatorThread){.rig = rig, .job = {.networks = {0, rig.count}, .bars = {7, 400}}};
+        assert_ok(packer_pack(&thread->packer, rig.genomes, rig.count, &thread->error), thread->error);
+    }
+    for (uint32_t i = 0; i < 2; i++)
+        assert_int_equal(pthread_create(&handles[i], NULL, create_and_score, &threads[i]), 0);
+    for (uint32_t i = 0; i < 2; i++) assert_int_equal(pthread_join(handles[i], NULL), 0);
+    for (EvaluatorThread *thread = threads; thread < threads + 2; thread++) {
+        assert_ok(thread->ok, thread->error);
+        check_job(&thread->rig, &thread->packer.networks, &thread->job, thread->scores);
+        packer_destroy(&thread->packer);
+        rig_destroy(&thread->rig);
+    }
+}
+
+static void a_launch_is_finished_before_the_next_and_needs_its_batch_no_longer(void **state) {
+    (void)state;
+    Rig rig = rig_for((Rules){0}, 2, 4, 300, 9);
+    Error error;
+    Packer packer = {0};
+    Score scores[9];
+    fill_with_random_genomes(&rig, 0);
+    assert_ok(packer_pack(&packer, rig.genomes, rig.count, &error), error);
+    const Job job = {.networks = {0, rig.count}, .bars = {3, 300}};
+    const Batch batch = {packer.networks, 1, &job};
+    assert_ok(evaluator_start(evaluator_of(&rig), &batch, scores, &error), error);
+    assert_fails_with(evaluator_start(rig.evaluator, &batch, scores, &error), error, "not finished");
+    packer_destroy(&packer);
+    assert_ok(evaluator_finish(rig.evaluator, &error) && packer_pack(&packer, rig.genomes, rig.count, &error), error);
+    check_job(&rig, &packer.networks, &job, scores);
+    packer_destroy(&packer);
+    rig_destroy(&rig);
+}
+
 static void a_job_outside_its_history_is_refused(void **state) {
     (void)state;
     Rig rig = rig_for((Rules){0}, 2, 4, 50, 1);
     Error error;
+    Packer packer = {0};
     Score score;
     fill_with_random_genomes(&rig, 0);
-    assert_fails_with(score_genome(rig.evaluator, rig.genomes, 0, (Range){2, 10}, &score, &error), error, "outside");
-    assert_fails_with(score_genome(rig.evaluator, rig.genomes, 0, (Range){3, 51}, &score, &error), error, "outside");
+    assert_ok(packer_pack(&packer, rig.genomes, rig.count, &error), error);
+    const Job jobs[] = {{.networks = {0, 1}, .bars = {2, 10}}, {.networks = {0, 1}, .bars = {3, 51}}};
+    for (size_t i = 0; i < COUNT_OF(jobs); i++)
+        assert_fails_with(evaluator_score(evaluator_of(&rig), &(Batch){packer.networks, 1, &jobs[i]}, &score, &error),
+                          error, "outside");
+    packer_destroy(&packer);
     rig_destroy(&rig);
 }
 
@@ -241,6 +401,11 @@ int test_evaluation_on(Hardware hardware) {
         cmocka_unit_test(the_largest_and_smallest_windows_match_the_scalar_code),
         cmocka_unit_test(jobs_of_any_length_share_a_batch),
         cmocka_unit_test(ruined_accounts_match_the_scalar_code),
+        cmocka_unit_test(each_market_has_its_own_costs_spread_funding_and_sessions),
+        cmocka_unit_test(a_tally_has_the_same_bits_whichever_others_are_wanted),
+        cmocka_unit_test(histories_may_be_views_of_one_market),
+        cmocka_unit_test(two_evaluators_work_on_two_threads),
+        cmocka_unit_test(a_launch_is_finished_before_the_next_and_needs_its_batch_no_longer),
         cmocka_unit_test(a_job_outside_its_history_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL) + test_signals_on(hardware);

@@ -25,8 +25,13 @@ bool made_up_market_create(MadeUpMarket *market, uint32_t bar_count, uint32_t fe
         bars->low[bar] = MIN(open, close) * (1 - WICK_DEVIATION * fabsf(random_bell(&random)));
     }
     for (size_t i = 0; i < values; i++) market->features[i] = random_bell(&random);
-    market->history =
-        (History){bar_count, bars->time, bars->open, bars->high, bars->low, bars->close, market->features};
+    market->history = (History){.bar_count = bar_count,
+                                .time = bars->time,
+                                .open = bars->open,
+                                .high = bars->high,
+                                .low = bars->low,
+                                .close = bars->close,
+                                .features = market->features};
     return true;
 }
 
@@ -65,5 +70,32 @@ bool made_up_genome(Genome *genome, Shape shape, uint32_t hidden, uint32_t conne
                                1};
         if (!genome_connection(genome, gene.from, gene.to)) genome_insert_connection(genome, gene);
     }
+    return true;
+}
+
+enum { MOST_NODE_SOURCES = 4 };
+
+/* Its first source is given, and the others are inputs. */
+static void add_member_node(Genome *genome, uint32_t id, Activation activation, uint32_t source, uint32_t features,
+                            Random *random) {
+    bool product = random_chance(random, 0.3);
+    uint32_t end = genome->connection_count + (product ? 2 : 2 + random_below(random, MOST_NODE_SOURCES - 1));
+    genome_insert_node(genome, (NodeGene){id, 0.2F * random_bell(random), (uint16_t)activation,
+                                          product ? AGGREGATION_PRODUCT : AGGREGATION_SUM});
+    for (; genome->connection_count < end; source = input_id(random_below(random, features), 0))
+        if (!genome_connection(genome, source, id))
+            genome_insert_connection(genome, (ConnectionGene){source, id, random_bell(random), 1});
+}
+
+bool made_up_member(Genome *genome, uint32_t feature_count, Random random, Error *error) {
+    TRY(genome_create(genome, 2, 2 * MOST_NODE_SOURCES, error));
+    genome->node_count = genome->connection_count = 0;
+    uint32_t source = input_id(random_below(&random, feature_count), 0);
+    if (random_chance(&random, 0.5)) {
+        Activation activation = random_chance(&random, 0.5) ? ACTIVATION_RELU : ACTIVATION_STEP;
+        add_member_node(genome, FIRST_HIDDEN_ID, activation, source, feature_count, &random);
+        source = FIRST_HIDDEN_ID;
+    }
+    add_member_node(genome, FIRST_OUTPUT_ID, ACTIVATION_CLAMPED, source, feature_count, &random);
     return true;
 }

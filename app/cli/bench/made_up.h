@@ -21,3 +21,7 @@ void made_up_market_destroy(MadeUpMarket *market);
  * reader, so nothing is dead. `connections` is at least the outputs plus twice `hidden`, and at most the inputs. */
 MUST_CHECK bool made_up_genome(Genome *genome, Shape shape, uint32_t hidden, uint32_t connections, Random random,
                                Error *error);
+
+/* An owned signal network of four features or more. Half have a hidden node. A node is a product of two sources three
+ * times in ten, and otherwise a sum of two to four, which makes 4.05 connections on average. */
+MUST_CHECK bool made_up_member(Genome *genome, uint32_t feature_count, Random random, Error *error);

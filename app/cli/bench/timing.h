@@ -1,4 +1,4 @@
-/* Times a prepared. Every rate counts executed work alone. */
+/* Times a workload. Every rate counts executed work alone. */
 #pragma once
 
 #include "app/cli/bench/workloads.h"
@@ -6,6 +6,7 @@
 typedef struct {
     double seconds;     /* the median launch */
     double connections; /* times bars */
+    double slow_share;
     uint32_t fewest_connections, most_connections;
     uint64_t digest; /* of every score: the same on every back end */
 } KernelTiming;
@@ -14,11 +15,14 @@ typedef struct {
  * with the double-precision ledger. */
 MUST_CHECK bool time_kernel(const PreparedWorkload *prepared, KernelTiming *timing, Error *error);
 
+/* The same for a workload with markets, with no ledger. Rounds its bars up to whole blocks. */
+MUST_CHECK bool time_signal_kernel(Workload *workload, Hardware hardware, KernelTiming *timing, Error *error);
+
 /* The mean generation. */
 typedef struct {
     SearchWork work;
     double store_seconds, seconds;
 } GenerationTiming;
 
-/* Evolves the prepared's population on, into a database in the temporary folder. */
+/* Evolves the workload's population on, into a database in the temporary folder. */
 MUST_CHECK bool time_generation(const PreparedWorkload *prepared, GenerationTiming *timing, Error *error);

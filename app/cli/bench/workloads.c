@@ -14,6 +14,9 @@ const Workload WORKLOADS[] = {
     {"short-history", 16384, 4096, .hidden = 16, .connections = 96},
     {"evolved", 16384, 262144, .generations = 200},
     {"first-generation", 1024, 3000, .generations = 1},
+    {"signals", 16384, 262144, .markets = 64, .panels = 1},
+    {"committee", 2048, 38400, .markets = 20, .panels = 1, .island_size = 64},
+    {"permutations", 61440, 256000, .markets = 40, .panels = 30, .island_size = 64},
 };
 
 const size_t WORKLOAD_COUNT = COUNT_OF(WORKLOADS);

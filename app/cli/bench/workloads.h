@@ -10,6 +10,9 @@ typedef struct {
     uint32_t hidden, connections; /* of each network; or, with no connections, they are evolved for... */
     uint32_t generations;         /* ...this many generations with the default settings */
     bool stops;
+    /* With markets, the networks give signals, and `bars` counts those of all the markets. Islands are jobs that each
+     * take half of a panel's time; with none, one job takes it all. */
+    uint32_t markets, panels, island_size;
 } Workload;
 
 extern const Workload WORKLOADS[];
@@ -24,7 +27,7 @@ typedef struct {
     Genome *genomes;
 } PreparedWorkload;
 
-/* The caller destroys the prepared, after a failure too. */
+/* The caller destroys it, after a failure too. */
 MUST_CHECK bool prepared_workload_create(PreparedWorkload *prepared, const Workload *workload, Hardware hardware,
                                          Error *error);
 void prepared_workload_destroy(PreparedWorkload *prepared);

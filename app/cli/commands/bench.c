@@ -22,7 +22,7 @@ typedef struct {
 } Measurement;
 
 typedef struct {
-    char hardware[400];
+    char hardware[DESCRIPTION_SIZE];
     bool on_gpu;
     double ceiling; /* NaN on the CPU */
     size_t count;
@@ -50,6 +50,8 @@ static Workload sized(Workload workload, const Settings *settings, bool on_gpu) 
 static bool measure(Measurement *measurement, Hardware hardware, Error *error) {
     PreparedWorkload prepared;
     print_progress("measuring %s", measurement->workload.name);
+    if (measurement->workload.markets)
+        return time_signal_kernel(&measurement->workload, hardware, &measurement->kernel, error);
     bool ok = prepared_workload_create(&prepared, &measurement->workload, hardware, error) &&
               time_kernel(&prepared, &measurement->kernel, error) &&
               time_generation(&prepared, &measurement->generation, error);
@@ -96,12 +98,15 @@ static void put_measurement(Json *json, const Measurement *m, double ceiling) {
     json_put_number(json, "kernel_seconds", m->kernel.seconds);
     json_put_number(json, "connections_per_second", rate_of(m));
     json_put_number(json, "share_of_ceiling", rate_of(m) / ceiling);
+    json_put_number(json, "slow_share", m->kernel.slow_share);
     json_put_text(json, "digest", digest);
-    json_put_integer(json, "networks_skipped", (int64_t)m->generation.work.networks_skipped);
-    json_begin_object(json, "generation_seconds");
-    for (size_t part = 0; part < PART_COUNT; part++)
-        json_put_number(json, PART_NAMES[part], part_seconds(&m->generation, part));
-    json_end_object(json);
+    if (!m->workload.markets) {
+        json_put_integer(json, "networks_skipped", (int64_t)m->generation.work.networks_skipped);
+        json_begin_object(json, "generation_seconds");
+        for (size_t part = 0; part < PART_COUNT; part++)
+            json_put_number(json, PART_NAMES[part], part_seconds(&m->generation, part));
+        json_end_object(json);
+    }
     json_end_object(json);
 }
 
@@ -119,8 +124,8 @@ static bool print_json(const Bench *bench, Error *error) {
 }
 
 static bool print_kernels(const Bench *bench, Error *error) {
-    Table table = {.alignment = "lrrrrrr"};
-    table_add_each(&table, "kernel|networks|bars|connections|ms|connections/s|of the ceiling");
+    Table table = {.alignment = "lrrrrrrr"};
+    table_add_each(&table, "kernel|networks|bars|connections|ms|connections/s|of the ceiling|slow path");
     for (const Measurement *m = bench->measurements; m < bench->measurements + bench->count; m++) {
         table_add(&table, m->workload.name);
         table_add(&table, format_count(m->workload.networks).text);
@@ -130,6 +135,7 @@ static bool print_kernels(const Bench *bench, Error *error) {
         table_addf(&table, "%.3f", 1e3 * m->kernel.seconds);
         table_addf(&table, "%.3g", rate_of(m));
         table_add(&table, format_percent(rate_of(m) / bench->ceiling, 1).text);
+        table_add(&table, format_percent(m->kernel.slow_share, 1).text);
     }
     return table_print(&table, error);
 }
@@ -139,6 +145,7 @@ static bool print_generations(const Bench *bench, Error *error) {
     table_add(&table, "generation, ms");
     for (size_t part = 0; part < PART_COUNT; part++) table_add(&table, PART_NAMES[part]);
     for (const Measurement *m = bench->measurements; m < bench->measurements + bench->count; m++) {
+        if (m->workload.markets) continue;
         table_add(&table, m->workload.name);
         for (size_t part = 0; part < PART_COUNT; part++)
             table_addf(&table, "%.3f", 1e3 * part_seconds(&m->generation, part));
@@ -151,6 +158,7 @@ static bool print_tables(const Bench *bench, Error *error) {
     if (bench->on_gpu) print_line("Ceiling: %.3g loads a second from shared memory", bench->ceiling);
     print_blank_line();
     TRY(print_kernels(bench, error));
+    if (bench->measurements[0].workload.markets) return true; /* those come last, and have no generations */
     print_blank_line();
     return print_generations(bench, error);
 }

@@ -81,14 +81,17 @@ static double calmar_unit(const MarketScale *market_scale) {
     return yearly_volatility(market_scale) / typical_drawdown(market_scale);
 }
 
-#define MEASURE_ROW(constant, name, value, unit) {value, unit},
+#define MEASURE_ROW(constant, name, value, unit, tallies) {value, unit, tallies},
 static const struct {
     double (*value)(const Score *score, const MarketScale *market_scale);
     double (*unit)(const MarketScale *market_scale);
+    uint32_t tallies;
 } MEASURES[MEASURE_COUNT] = {FITNESS_MEASURES(MEASURE_ROW)};
 
-#define MEASURE_NAME(constant, name, value, unit) name,
+#define MEASURE_NAME(constant, name, value, unit, tallies) name,
 const char *const MEASURE_NAMES[MEASURE_COUNT] = {FITNESS_MEASURES(MEASURE_NAME)};
+
+uint32_t measure_tallies(Measure measure) { return MEASURES[measure].tallies; }
 
 double measure_score(Measure measure, const Score *score, const MarketScale *market_scale) {
     return MEASURES[measure].value(score, market_scale);

@@ -6,15 +6,15 @@
 
 #include "gpu/batch.h"
 
-/* X(constant, name, value, unit), with two functions of fitness.c. `unit` is about what one unit of Sharpe ratio is
- * worth in the measure, so that one size penalty serves all. */
-#define FITNESS_MEASURES(X)                                           \
-    X(MEASURE_SHARPE, "sharpe", floored_sharpe, unit_ratio)           \
-    X(MEASURE_SORTINO, "sortino", floored_sortino, unit_ratio)        \
-    X(MEASURE_RETURN, "return", yearly_log_growth, yearly_volatility) \
-    X(MEASURE_CALMAR, "calmar", floored_calmar, calmar_unit)
+/* X(constant, name, value, unit, tallies), with two functions of fitness.c. `unit` is about what one unit of Sharpe
+ * ratio is worth in the measure, so that one size penalty serves all. `tallies` are those that `value` reads. */
+#define FITNESS_MEASURES(X)                                                         \
+    X(MEASURE_SHARPE, "sharpe", floored_sharpe, unit_ratio, 0)                      \
+    X(MEASURE_SORTINO, "sortino", floored_sortino, unit_ratio, TALLY_LOSSES)        \
+    X(MEASURE_RETURN, "return", yearly_log_growth, yearly_volatility, TALLY_GROWTH) \
+    X(MEASURE_CALMAR, "calmar", floored_calmar, calmar_unit, TALLY_DRAWDOWN)
 
-#define MEASURE_CONSTANT(constant, name, value, unit) constant,
+#define MEASURE_CONSTANT(constant, name, value, unit, tallies) constant,
 typedef enum { FITNESS_MEASURES(MEASURE_CONSTANT) MEASURE_COUNT } Measure;
 typedef enum { COMBINE_MEAN, COMBINE_WORST, COMBINE_COUNT } Combine;
 
@@ -37,6 +37,9 @@ typedef struct {
 } MarketScale;
 
 MarketScale market_scale_of(const History *history, Range bars);
+
+/* What an evaluator must tally for this measure. */
+uint32_t measure_tallies(Measure measure);
 
 /* One market's measure, with no size penalty. The account is not ruined. */
 double measure_score(Measure measure, const Score *score, const MarketScale *market_scale);

@@ -58,6 +58,7 @@ static bool create_evaluator(LocalIslands *local, const Trial *trials, uint32_t 
     EvaluatorSetup setup = {
         .hardware = settings->hardware,
         .rules = settings->rules,
+        .tallies = measure_tallies(settings->fitness.measure),
         .feature_count = settings->feature_count,
         .window = settings->window,
         .history_count = history_count,

@@ -10,8 +10,13 @@ bool inputs_create(Inputs *inputs, const FeatureSet *features, const Bars *marke
     for (uint32_t m = 0; m < market_count; m++) {
         const Bars *bars = &markets[m];
         TRY(feature_table_create(&inputs->tables[m], features, bars, error));
-        inputs->histories[m] = (History){
-            bars->count, bars->time, bars->open, bars->high, bars->low, bars->close, inputs->tables[m].values};
+        inputs->histories[m] = (History){.bar_count = bars->count,
+                                         .time = bars->time,
+                                         .open = bars->open,
+                                         .high = bars->high,
+                                         .low = bars->low,
+                                         .close = bars->close,
+                                         .features = inputs->tables[m].values};
     }
     return true;
 }

@@ -50,6 +50,7 @@ const Setting SETTINGS[] = {
     {"workload", TEXT(workload, "NAME"), FOR("bench"), .help = "run only this workload"},
     {"network-count", COUNT(network_count, 0, 1e8), FOR("bench"), .help = "networks, in place of the workload's own number"},
     {"bar-count", COUNT(bar_count, 0, 1e8), FOR("bench"), .help = "bars, in place of the workload's own number"},
+    {"shared-memory", COUNT(hardware.shared_kibibytes, 0, 1e6), FOR("bench"), .help = "KiB of shared memory that the GPU is held to, as on a smaller card; 0 is all"},
 
     {"permutations", COUNT(permutations, 0, 1e6), FOR("validate"), .help = "repeat the search on N shuffled histories"},
     {"walk-forward", COUNT(walk_forward, 0, 1e4), FOR("validate"),

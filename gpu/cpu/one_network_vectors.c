@@ -30,7 +30,7 @@ void FOR_THESE_VECTORS(write_decisions)(PackedNetwork network, uint32_t output_c
         StrideSources sources = sources_at(input, start, slots);
         StrideDecisions bits = stride_decisions(&network, output_count, &sources);
         for (uint32_t bar = 0; bar < STRIDE; bar++) {
-            uint32_t word = bar / DECISION_WORD_BARS, bit = bar % DECISION_WORD_BARS;
+            uint32_t word = bar / WORD_BARS, bit = bar % WORD_BARS;
             decisions[start + bar] = (uint8_t)((bits.low[word] >> bit & 1) | (bits.high[word] >> bit & 1) << 1);
         }
     }

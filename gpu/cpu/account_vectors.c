@@ -4,8 +4,6 @@
 
 #include "gpu/float_account.h"
 
-_Static_assert((int)WORD_BARS == (int)DECISION_WORD_BARS, "the account reads the words that a stride decides");
-
 typedef struct {
     uint32_t low[SPAN_BARS / WORD_BARS][ACCOUNT_GROUP], high[SPAN_BARS / WORD_BARS][ACCOUNT_GROUP];
 } SpanDecisions;
@@ -56,16 +54,17 @@ static void decide_span(const AccountTask *task, Range group, uint32_t member, u
 
 /* Trades one vector of accounts through the tile that starts at `word` of the decisions and at `bar` of the history. */
 LANE_FUNCTION void trade_tile(const AccountTask *task, FloatAccount *kept, const SpanDecisions *decisions,
-                              uint32_t member, uint32_t word, uint32_t bar, uint32_t steps_left, bool extended) {
+                              uint32_t member, uint32_t word, uint32_t bar, uint32_t steps_left, PriceDetail detail) {
     FloatAccount account = *kept;
-    const Terms terms = task->terms;
+    const Terms terms = *task->terms;
+    const uint32_t tallies = task->tallies;
     float_account_start_tile(&account);
     for (uint32_t step = 0; step < MIN(steps_left, TILE_BARS); step += WORD_BARS, word++) {
         Bits low, high;
         memcpy(&low, &decisions->low[word][member], sizeof low);
         memcpy(&high, &decisions->high[word][member], sizeof high);
-        float_account_trade_word(&account, &terms, low, high, task->quotes + bar + step,
-                                 extended ? task->extremes + bar + step : NULL, steps_left - step, extended);
+        float_account_trade_word(&account, &terms, tallies, low, high, task->prices + (size_t)(bar + step) * detail,
+                                 steps_left - step, detail);
     }
     *kept = account;
 }
@@ -87,11 +86,15 @@ void FOR_THESE_VECTORS(score_accounts)(const AccountTask *task, Range group, Ran
                 decide_span(task, group, member, span.count, &decisions);
         }
         uint32_t word = done % SPAN_BARS / WORD_BARS, bar = bars.first + done + 1;
-        for (uint32_t member = 0; member < group.count; member += LANES)
-            if (task->terms.extended)
-                trade_tile(task, &accounts[member / LANES], &decisions, member, word, bar, steps - done, true);
+        for (uint32_t member = 0; member < group.count; member += LANES) {
+            FloatAccount *account = &accounts[member / LANES];
+            if (task->detail == DETAIL_QUOTES)
+                trade_tile(task, account, &decisions, member, word, bar, steps - done, DETAIL_QUOTES);
+            else if (task->detail == DETAIL_EXTREMES)
+                trade_tile(task, account, &decisions, member, word, bar, steps - done, DETAIL_EXTREMES);
             else
-                trade_tile(task, &accounts[member / LANES], &decisions, member, word, bar, steps - done, false);
+                trade_tile(task, account, &decisions, member, word, bar, steps - done, DETAIL_BAR_COSTS);
+        }
         for (uint32_t member = 0; member < group.count; member++)
             score_add_tile(&scores[member], &accounts[member / LANES], member % LANES);
     }

@@ -17,13 +17,13 @@ typedef struct {
     size_t slot_floats;            /* from one of the panel's slots to the next */
     float *cells;
     StrideSources sources;
-} SignalGroup;
+} PreparedGroup;
 
 typedef struct {
     Real rows[BLOCK_VECTORS];
 } BlockValues;
 
-static void prepare_group(const SignalTask *task, Range networks, SignalGroup *group) {
+static void prepare_group(const SignalTask *task, Range networks, PreparedGroup *group) {
     const Networks *all = task->networks;
     uint32_t planes = plane_count(task->shape), copy_count = FIRST_INPUT_COPY;
     uint32_t *copy_of_plane = task->indices, *copied_planes = copy_of_plane + planes, *offsets = copied_planes + planes;
@@ -56,7 +56,7 @@ static void prepare_group(const SignalTask *task, Range networks, SignalGroup *g
 }
 
 /* Here and below `slots` is a constant, up to STRIDE_SLOTS. */
-LANE_FUNCTION void copy_planes(const SignalGroup *group, const float *values, size_t slots) {
+LANE_FUNCTION void copy_planes(const PreparedGroup *group, const float *values, size_t slots) {
     float *cells = group->cells;
     for (size_t copy = 0; copy < group->copy_count; copy++) {
         const float *plane = values + (size_t)group->copied_planes[copy] * BLOCK_ROWS;
@@ -67,7 +67,7 @@ LANE_FUNCTION void copy_planes(const SignalGroup *group, const float *values, si
     for (size_t slot = 0; slot < slots; slot++) cells[(size_t)COST_COPY * STRIDE + slot * BLOCK_ROWS] = 0;
 }
 
-LANE_FUNCTION void trade_slots(const SignalGroup *group, const float *values, size_t slots, BlockValues *profits) {
+LANE_FUNCTION void trade_slots(const PreparedGroup *group, const float *values, size_t slots, BlockValues *profits) {
     const size_t width = slots * BLOCK_VECTORS;
     const float *rewards = group->cells + (size_t)REWARD_COPY * STRIDE;
     const float *costs = group->cells + (size_t)COST_COPY * STRIDE;
@@ -90,7 +90,7 @@ LANE_FUNCTION void trade_slots(const SignalGroup *group, const float *values, si
     }
 }
 
-static void trade_block(const SignalGroup *group, const float *values, uint32_t slots, BlockValues *profits) {
+static void trade_block(const PreparedGroup *group, const float *values, uint32_t slots, BlockValues *profits) {
     memset(profits, 0, group->count * sizeof *profits);
     uint32_t slot = 0;
     for (; slot + STRIDE_SLOTS <= slots; slot += STRIDE_SLOTS)
@@ -114,7 +114,7 @@ LANE_FUNCTION float fold_rows(BlockValues block) {
 
 void FOR_THESE_VECTORS(score_signals)(const SignalTask *task, Range networks, SignalScore *results) {
     const SignalJob *job = task->job;
-    SignalGroup group;
+    PreparedGroup group;
     SignalScore scores[SIGNAL_GROUP] = {{0, 0}}; /* the results share cache lines with other threads' */
     BlockValues profits[TILE_BLOCKS][SIGNAL_GROUP];
     prepare_group(task, networks, &group);

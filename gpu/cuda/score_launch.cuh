@@ -1,28 +1,30 @@
-/* What the kernels are given, and how they are launched. Every pointer here is to device memory. */
+/* What a champion's kernels are given, and how they are launched. Every pointer here is to device memory. */
 #pragma once
 
-#include "gpu/cuda/gpu_link.cuh"
+#include "gpu/cuda/thread_bars.cuh"
+#include "gpu/scalar_evaluator.h"
 
 extern "C" {
 #include "gpu/cuda/plan.h"
 #include "gpu/engine.h"
-#include "gpu/nodes.h"
 #include "gpu/quotes.h"
 }
 
 /* Each array is followed by readable memory to beyond the end of the last tile. */
 struct DeviceHistory {
-    const float *features; /* [feature_count][bar_count] */
-    const Quote *quotes;
-    const Extremes *extremes;
+    const float *features;   /* [feature_count][bar_count] */
+    const PriceCell *prices; /* [bar_count][detail] */
     uint32_t bar_count;
+    Terms terms;
 };
 
-/* Scratch for the plain path: [warps][slot_count][WARP]. */
-struct PlainScratch {
-    float *values;
-    uint32_t slot_count;
-};
+/* The plain path. */
+LANE_FUNCTION uint32_t decide_plainly(const Networks &networks, uint32_t network, uint32_t output_count,
+                                      const DeviceHistory &history, uint32_t bar, float *slots) {
+    BarSources sources = table_sources(history.features, history.bar_count, bar, slots);
+    sources.slot_step = WARP;
+    return network_decision(network_at(&networks, network), output_count, sources);
+}
 
 struct ScoreArguments {
     Networks networks;
@@ -31,8 +33,8 @@ struct ScoreArguments {
     const GroupMember *members;
     uint32_t group_count;
     uint32_t *groups_taken; /* starts at zero */
-    uint32_t feature_count, window, output_count;
-    Terms terms;
+    uint32_t feature_count, window, output_count, tallies;
+    PriceDetail detail;
     SharedLayout layout;
     PlainScratch plain; /* DECIDER_WARPS warps for each block */
     Score *scores;

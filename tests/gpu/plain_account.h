@@ -1,0 +1,80 @@
+/* The rules of tests/reference/portfolio.py on one market, with the stops of ledger.py and with sessions, in double
+ * precision. It shares no code with either of the product's accounts. */
+#pragma once
+
+#include <math.h>
+
+#include "gpu/batch.h"
+
+typedef struct {
+    const History *history;
+    Rules rules;
+    uint32_t bar;
+    double cash, units, entry_price;
+    int wanted, acted_on;
+    uint32_t trades;
+} PlainAccount;
+
+static inline int side_of(const PlainAccount *account) { return (account->units > 0) - (account->units < 0); }
+
+static inline double plain_fill(const PlainAccount *account, double price, int direction) {
+    const Costs *costs = &account->rules.costs;
+    double spread = account->history->spread ? account->history->spread[account->bar] * costs->point : 0;
+    double above = costs->quotes == QUOTES_BID ? spread : spread / 2;
+    return direction > 0 ? price * (1 + costs->slippage) + above : price * (1 - costs->slippage) - (spread - above);
+}
+
+static inline void plain_exit(PlainAccount *account, double price) {
+    double fill = plain_fill(account, price, -side_of(account));
+    account->cash += account->units * fill - account->rules.costs.fee * fabs(account->units) * fill;
+    account->units = 0;
+}
+
+static inline void plain_enter(PlainAccount *account, int side, double price) {
+    double fee = account->rules.costs.fee, fill = account->entry_price = plain_fill(account, price, side);
+    account->units = side * account->cash / (1 + fee) / fill;
+    account->cash -= account->units * fill + fee * fabs(account->units) * fill;
+    account->trades++;
+}
+
+/* The open is the bar's first price; after it, the worst price comes first. */
+static inline void plain_stops(PlainAccount *account, double open, double high, double low) {
+    const Rules *rules = &account->rules;
+    double side = side_of(account), worst = side > 0 ? low : high, best = side > 0 ? high : low;
+    double loss = account->entry_price * (1 - side * rules->stop_loss);
+    double gain = account->entry_price * (1 + side * rules->take_profit);
+    bool has_loss = rules->stop_loss > 0, has_gain = rules->take_profit > 0;
+    if ((has_loss && side * (open - loss) <= 0) || (has_gain && side * (open - gain) >= 0))
+        plain_exit(account, open);
+    else if (has_loss && side * (worst - loss) <= 0)
+        plain_exit(account, loss);
+    else if (has_gain && side * (best - gain) >= 0)
+        plain_exit(account, gain);
+}
+
+/* Trades the next bar on the decision made at the last close, and returns the equity at its own. */
+static inline double plain_step(PlainAccount *account, Decision decision) {
+    const History *history = account->history;
+    const Costs *costs = &account->rules.costs;
+    uint32_t bar = ++account->bar;
+    uint8_t session = history->session ? history->session[bar] : 0;
+    double open = history->open[bar], close = history->close[bar];
+    if (decision == DECISION_BUY) account->wanted = 1;
+    if (decision == DECISION_SELL) account->wanted = account->rules.positions == POSITIONS_LONG_ONLY ? 0 : -1;
+    if (decision == DECISION_EXIT) account->wanted = 0;
+
+    if (history->funding) account->cash -= history->funding[bar] * account->units * open;
+    int target = session & SESSION_CLOSED ? 0 : account->wanted;
+    if (target != account->acted_on) {
+        account->acted_on = target;
+        plain_exit(account, open);
+        if (target && account->cash > 0) plain_enter(account, target, open);
+    }
+    if (side_of(account)) plain_stops(account, open, history->high[bar], history->low[bar]);
+    double years = (double)(history->time[bar] - history->time[bar - 1]) / (365.25 * 86400e6);
+    account->cash -=
+        (account->units > 0 ? costs->carry_long : costs->carry_short) * years * fabs(account->units) * close;
+    if (session & SESSION_ENDS) account->acted_on = 0;
+    if (session & SESSION_ENDS || bar + 1 == history->bar_count) plain_exit(account, close);
+    return account->cash + account->units * close;
+}

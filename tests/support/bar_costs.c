@@ -1,0 +1,34 @@
+#include "tests/support/bar_costs.h"
+
+#include "data/base/memory.h"
+#include "data/base/random.h"
+#include "tests/support/check.h"
+
+void add_bar_costs(History *history, uint32_t flags, uint64_t seed) {
+    Error error;
+    Random random = random_stream(seed, RANDOM_WORKLOAD);
+    double *spread = NULL, *funding = NULL;
+    uint8_t *session = NULL;
+    if (flags & WITH_SPREAD) assert_ok(ALLOCATE(spread, history->bar_count, &error), error);
+    if (flags & WITH_FUNDING) assert_ok(ALLOCATE(funding, history->bar_count, &error), error);
+    if (flags & WITH_SESSIONS) assert_ok(ALLOCATE(session, history->bar_count, &error), error);
+    for (uint32_t bar = 0; bar < history->bar_count; bar++) {
+        if (spread) spread[bar] = random_below(&random, 31);
+        if (funding && bar % 8 == 0) funding[bar] = 1e-4 + 3e-4 * random_bell(&random);
+        if (!session) continue;
+        uint32_t hour = bar % 24, day = bar / 24;
+        if (hour == 15 && day % 5 != 1) session[bar] = SESSION_ENDS;
+        if ((hour < 7 || hour > 15) && day % 5 != 3) session[bar] = SESSION_CLOSED;
+    }
+    history->spread = spread;
+    history->funding = funding;
+    history->session = session;
+}
+
+void free_bar_costs(History *history) {
+    memory_free((void *)history->spread);
+    memory_free((void *)history->funding);
+    memory_free((void *)history->session);
+    history->spread = history->funding = NULL;
+    history->session = NULL;
+}
