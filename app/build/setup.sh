@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build_packages=(gcc libc6-dev cmake ninja-build libcsv-dev libinih-dev libjansson-dev libutf8proc-dev libsqlite3-dev zlib1g-dev tzdata)
 # The report's charts. The package is newer than Ubuntu 22.04, where docs/report.md says what to do.
 grep -qs jammy /etc/os-release || build_packages+=(libjs-dygraphs)
-if command -v nvcc >/dev/null; then build_packages+=(g++); fi
+if command -v nvcc >/dev/null || compgen -G '/usr/local/cuda*/bin/nvcc' >/dev/null; then build_packages+=(g++); fi
 
 as_root() {
     if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
@@ -40,8 +40,9 @@ build() (
     flock 9
     if [ "$(cat "$folder/options" 2>/dev/null)" != "$root $*" ]; then
         echo "Building in $folder" >&2
-        rm -f "$folder/CMakeCache.txt"
+        rm -f "$folder/CMakeCache.txt" "$folder/notice"
         logged "$folder" cmake -S "$root" -B "$folder" -G Ninja "$@" || exit
+        [ ! -f "$folder/notice" ] || cat "$folder/notice" >&2
         echo "$root $*" >"$folder/options"
     fi
     logged "$folder" cmake --build "$folder"

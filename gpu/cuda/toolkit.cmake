@@ -1,19 +1,16 @@
-# Enables CUDA where a toolkit is found, on the PATH or in its usual place.
+# Enables CUDA with the first toolkit that can compile the kernels. Otherwise sets EVOTRADE_NO_CUDA to the reason.
+include(${CMAKE_CURRENT_LIST_DIR}/choose_nvcc.cmake)
+
 if(NOT CMAKE_CUDA_COMPILER)
-  find_program(NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
-  if(NOT NVCC)
-    message(STATUS "No CUDA Toolkit was found: building the CPU back end alone")
+  list_nvccs(candidates)
+  choose_nvcc("${candidates}" ${PROJECT_BINARY_DIR} nvcc EVOTRADE_NO_CUDA)
+  if(NOT nvcc)
+    set(notice "Building the CPU back end alone: ${EVOTRADE_NO_CUDA}. Delete ${PROJECT_BINARY_DIR} to look again.")
+    message(NOTICE "${notice}")
+    file(WRITE ${PROJECT_BINARY_DIR}/notice "${notice}\n") # for scripts that hide CMake's output
     return()
   endif()
-  # A toolkit that is too old, or that rejects the host's compiler, must not stop the CPU back end from building.
-  file(WRITE ${PROJECT_BINARY_DIR}/probe.cu "__global__ void probe(const __grid_constant__ int) {}\n")
-  execute_process(COMMAND ${NVCC} -std=c++17 -arch=sm_80 -c probe.cu WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
-                  RESULT_VARIABLE failed ERROR_VARIABLE reason)
-  if(failed)
-    message(WARNING "${NVCC} cannot compile the kernels, so the CPU back end is built alone:\n${reason}")
-    return()
-  endif()
-  set(CMAKE_CUDA_COMPILER ${NVCC} CACHE FILEPATH "The CUDA compiler")
+  set(CMAKE_CUDA_COMPILER ${nvcc} CACHE FILEPATH "The CUDA compiler")
 endif()
 
 # Machine code for each generation of GPU that the toolkit knows, and PTX of the newest for later ones.
