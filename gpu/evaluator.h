@@ -18,7 +18,7 @@ typedef struct {
     uint32_t tallies; /* the TALLY_ flags that are wanted */
     uint32_t feature_count, window;
     uint32_t history_count;
-    const History *histories; /* their features outlive the evaluator */
+    const History *histories; /* only their features need outlive evaluator_create */
     Capacity capacity;
     WorkEstimate work;
 } EvaluatorSetup;

@@ -23,7 +23,8 @@ typedef struct {
 bool cpu_has_vectors(Vectors vectors);
 
 /* Starts the driver, makes a GPU this thread's own and loads the kernels, or says why there is none that this build
- * can use. The first call takes a good part of a second, so make it on another thread while files are read. */
+ * can use. The first call takes a fifth of a second or more, so make it on another thread while files are read, and
+ * join that before the process ends. */
 MUST_CHECK bool gpu_start(uint32_t gpu, Error *error);
 
 /* The float32 values a second that a GPU can load from shared memory: the most connections that it could evaluate. */

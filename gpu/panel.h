@@ -32,7 +32,8 @@ HOST_OR_DEVICE size_t panel_offset(PanelShape shape, size_t slot, uint32_t plane
     return (slot * plane_count(shape) + plane) * BLOCK_ROWS;
 }
 
-/* Every value is finite. A row in which a slot's market has no bar gets a reward and a cost of zero. */
+/* Every value is finite, and no sum of them may overflow. A row in which a slot's market has no bar gets a reward and a
+ * cost of zero. */
 typedef struct {
     uint32_t block_count;
     const uint32_t *first_slot; /* [block_count + 1], from zero; a block may have no slots */

@@ -23,6 +23,12 @@ typedef struct {
     Real rows[BLOCK_VECTORS];
 } BlockValues;
 
+/* Consecutive slots of a panel. */
+typedef struct {
+    const float *values;
+    uint32_t count;
+} SlotRun;
+
 static void prepare_group(const SignalTask *task, Range networks, PreparedGroup *group) {
     const Networks *all = task->networks;
     uint32_t planes = plane_count(task->shape), copy_count = FIRST_INPUT_COPY;
@@ -67,7 +73,20 @@ LANE_FUNCTION void copy_planes(const PreparedGroup *group, const float *values, 
     for (size_t slot = 0; slot < slots; slot++) cells[(size_t)COST_COPY * STRIDE + slot * BLOCK_ROWS] = 0;
 }
 
-LANE_FUNCTION void trade_slots(const PreparedGroup *group, const float *values, size_t slots, BlockValues *profits) {
+/* Each network asks for its share of the planes that will be copied next, which hides the wait for memory. */
+LANE_FUNCTION void prefetch_planes(const PreparedGroup *group, uint32_t member, SlotRun next) {
+    for (uint32_t copy = member; copy < group->copy_count; copy += group->count) {
+        const float *plane = next.values + (size_t)group->copied_planes[copy] * BLOCK_ROWS;
+        FOR_VECTORS(slot, STRIDE_SLOTS) {
+            if (slot >= next.count) break;
+            __builtin_prefetch(plane + slot * group->slot_floats);
+            __builtin_prefetch(plane + slot * group->slot_floats + CACHE_LINE_FLOATS);
+        }
+    }
+}
+
+LANE_FUNCTION void trade_slots(const PreparedGroup *group, const float *values, size_t slots, SlotRun next,
+                               BlockValues *profits) {
     const size_t width = slots * BLOCK_VECTORS;
     const float *rewards = group->cells + (size_t)REWARD_COPY * STRIDE;
     const float *costs = group->cells + (size_t)COST_COPY * STRIDE;
@@ -76,6 +95,7 @@ LANE_FUNCTION void trade_slots(const PreparedGroup *group, const float *values, 
     copy_planes(group, values, slots);
     for (uint32_t member = 0; member < group->count; member++) {
         Real signals[VECTORS];
+        prefetch_planes(group, member, next);
         stride_signals(&group->networks[member], group->lowest, &sources, width, signals);
         FOR_VECTORS(part, BLOCK_VECTORS) {
             Real profit = profits[member].rows[part];
@@ -90,12 +110,24 @@ LANE_FUNCTION void trade_slots(const PreparedGroup *group, const float *values, 
     }
 }
 
-static void trade_block(const PreparedGroup *group, const float *values, uint32_t slots, BlockValues *profits) {
+/* Past the job's last block there are no slots. */
+static SlotRun listed_block(const SignalTask *task, uint32_t listed) {
+    if (listed >= task->job->block_count) return (SlotRun){task->panel->values, 0};
+    const uint32_t *first_slot = &task->panel->first_slot[task->job->blocks[listed]];
+    return (SlotRun){task->panel->values + panel_offset(task->shape, first_slot[0], 0), first_slot[1] - first_slot[0]};
+}
+
+static void trade_block(const PreparedGroup *group, SlotRun left, SlotRun next_block, BlockValues *profits) {
     memset(profits, 0, group->count * sizeof *profits);
-    uint32_t slot = 0;
-    for (; slot + STRIDE_SLOTS <= slots; slot += STRIDE_SLOTS)
-        trade_slots(group, values + slot * group->slot_floats, STRIDE_SLOTS, profits);
-    for (; STRIDE_SLOTS > 1 && slot < slots; slot++) trade_slots(group, values + slot * group->slot_floats, 1, profits);
+    while (left.count) {
+        const float *values = left.values;
+        uint32_t slots = left.count >= STRIDE_SLOTS ? STRIDE_SLOTS : 1;
+        left = (SlotRun){values + slots * group->slot_floats, left.count - slots};
+        if (slots == STRIDE_SLOTS)
+            trade_slots(group, values, STRIDE_SLOTS, left.count ? left : next_block, profits);
+        else
+            trade_slots(group, values, 1, left.count ? left : next_block, profits);
+    }
 }
 
 LANE_FUNCTION float fold_rows(BlockValues block) {
@@ -120,11 +152,8 @@ void FOR_THESE_VECTORS(score_signals)(const SignalTask *task, Range networks, Si
     prepare_group(task, networks, &group);
     for (uint32_t first = 0; first < job->block_count; first += TILE_BLOCKS) {
         uint32_t blocks = MIN(job->block_count - first, TILE_BLOCKS);
-        for (uint32_t i = 0; i < blocks; i++) {
-            const uint32_t *first_slot = &task->panel->first_slot[job->blocks[first + i]];
-            trade_block(&group, task->panel->values + first_slot[0] * group.slot_floats, first_slot[1] - first_slot[0],
-                        profits[i]);
-        }
+        for (uint32_t i = 0; i < blocks; i++)
+            trade_block(&group, listed_block(task, first + i), listed_block(task, first + i + 1), profits[i]);
         for (uint32_t member = 0; member < networks.count; member++) {
             BlockValues sums = {0}, squares = {0};
             for (uint32_t i = 0; i < blocks; i++) FOR_VECTORS(k, BLOCK_VECTORS) {

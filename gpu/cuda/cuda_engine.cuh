@@ -20,7 +20,7 @@ struct PlanOffsets {
     size_t groups_taken, groups, members;
 
     PlanOffsets(Carver &carver, size_t group_count, size_t member_count)
-        : groups_taken(carver.take<uint32_t>(1)), groups(carver.take<Group>(group_count)),
+        : groups_taken(carver.take<uint32_t>(1)), groups(carver.take<NetworkGroup>(group_count)),
           members(carver.take<GroupMember>(member_count)) {}
 };
 

@@ -35,7 +35,7 @@ SharedLayout shared_layout_for(uint32_t feature_count, uint32_t window, PriceDet
                            .price_bytes = TILE_BARS * detail * (uint32_t)sizeof(PriceCell),
                            .limit = MIN(limit, MOST_SHARED) / SLOT_BYTES * SLOT_BYTES};
     uint32_t features = round_up(feature_count * layout.feature_cells * CELL_BYTES, SLOT_BYTES);
-    if (TILE_BUFFERS * (features + layout.price_bytes) + sizeof(BlockQueues) + LEAST_ROOM <= layout.limit)
+    if (TILE_BUFFERS * (features + layout.price_bytes) + (uint32_t)sizeof(BlockQueues) + LEAST_ROOM <= layout.limit)
         layout.feature_bytes = features;
     layout.prices = TILE_BUFFERS * layout.feature_bytes;
     layout.queues = layout.prices + TILE_BUFFERS * layout.price_bytes;
@@ -135,7 +135,7 @@ static void sort_by_size(Range range, uint32_t slot_class, const struct NetworkS
 static void fill_group(Plan *plan, const Job *job, const struct SlotClass *class, uint32_t index,
                        const SharedLayout *layout) {
     uint32_t groups = class->groups.count, each = class->members.count / groups, extra = class->members.count % groups;
-    Group group = {
+    NetworkGroup group = {
         .history = job->history,
         .first_bar = job->bars.first,
         .steps = job->bars.count - 1,
@@ -193,7 +193,7 @@ bool plan_batch(Plan *plan, const Batch *batch, const SharedLayout *layout, uint
     }
     plan->plain_count = plain_count;
     plan->shared_bytes = 0;
-    for (const Group *group = plan->groups; group < plan->groups + plan->group_count; group++)
+    for (const NetworkGroup *group = plan->groups; group < plan->groups + plan->group_count; group++)
         plan->shared_bytes =
             MAX(plan->shared_bytes, group->scratch + group->decider_count * group->slot_count * SLOT_BYTES);
     return true;

@@ -67,7 +67,7 @@ typedef struct {
     uint32_t first_member, member_count;
     uint32_t scratch, slot_count; /* the byte offset of the first decider's slots, and how many each has */
     uint32_t decider_count;
-} Group;
+} NetworkGroup;
 
 typedef struct {
     uint32_t network, score;
@@ -78,7 +78,7 @@ typedef struct {
 /* Starts as {0}, and keeps its memory from one batch to the next. */
 typedef struct {
     uint32_t group_count, member_count, plain_count;
-    Group *groups;        /* [group_count] */
+    NetworkGroup *groups; /* [group_count] */
     GroupMember *members; /* [member_count], a group's largest first */
     uint32_t shared_bytes;
 

@@ -16,7 +16,7 @@ enum { DECIDING_DELAY = 1, TRADING_DELAY = 2 };
 /* One group, as a block holds it. */
 struct ResidentGroup {
     const ScoreArguments &a;
-    Group group;
+    NetworkGroup group;
     uint32_t start; /* of shared memory */
 
     __device__ uint32_t tiles() const { return (group.steps + TILE_BARS - 1) / TILE_BARS; }

@@ -29,7 +29,7 @@ LANE_FUNCTION uint32_t decide_plainly(const Networks &networks, uint32_t network
 struct ScoreArguments {
     Networks networks;
     const DeviceHistory *histories;
-    const Group *groups;
+    const NetworkGroup *groups;
     const GroupMember *members;
     uint32_t group_count;
     uint32_t *groups_taken; /* starts at zero */

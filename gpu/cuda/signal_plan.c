@@ -51,6 +51,12 @@ static void stage_inputs(StagedPlanes *staged, PackedNetwork network) {
     }
 }
 
+/* The bytes that a block may have, and those that leave room for the SM's other blocks. A second stage gains less
+ * than they do. */
+typedef struct {
+    uint32_t most, shared;
+} BlockBudget;
+
 /* What a group's networks need. */
 typedef struct {
     uint32_t count, steps, all_scratch, most_scratch;
@@ -66,7 +72,7 @@ static uint32_t steps_offset(uint32_t staged_planes) {
 }
 
 static uint32_t image_bytes(GroupNeeds needs, uint32_t staged_planes) {
-    return round_up(steps_offset(staged_planes) + needs.steps * (uint32_t)sizeof(Step), LINE_BYTES);
+    return round_up(steps_offset(staged_planes) + needs.steps * (uint32_t)sizeof(SignalStep), LINE_BYTES);
 }
 
 /* However the networks are dealt to the warps, their scratch is no more than this. */
@@ -76,12 +82,12 @@ static uint32_t stage_bytes(GroupNeeds needs, uint32_t staged_planes) {
 
 /* Adds networks to `group` for as long as they fit `budget`. Their sizes are known. */
 static void gather_group(SignalGroup *group, const Networks *networks, const ProgramSize *sizes, uint32_t most,
-                         uint32_t budget, StagedPlanes *staged) {
+                         BlockBudget budget, StagedPlanes *staged) {
     GroupNeeds needs = {0};
     while (needs.count < most && sizes[needs.count].steps) {
         GroupNeeds grown = needs_with(needs, sizes[needs.count]);
         stage_inputs(staged, network_at(networks, group->networks.first + needs.count));
-        if (image_bytes(grown, staged->count) + stage_bytes(grown, staged->count) > budget) break;
+        if (image_bytes(grown, staged->count) + stage_bytes(grown, staged->count) > budget.most) break;
         needs = grown;
         group->staged_planes = staged->count;
     }
@@ -90,15 +96,15 @@ static void gather_group(SignalGroup *group, const Networks *networks, const Pro
     if (needs.count == 0) return;
     group->image_bytes = image_bytes(needs, group->staged_planes);
     group->stage_bytes = stage_bytes(needs, group->staged_planes);
-    group->stage_count = group->image_bytes + 2 * group->stage_bytes <= budget ? 2 : 1;
+    group->stage_count = group->image_bytes + 2 * group->stage_bytes <= budget.shared ? 2 : 1;
 }
 
 /* Writes the part's groups from plan->groups[part->first_score] on, where there is room for one a network. */
 static void split_part(SignalPlan *plan, struct JobPart *part, const SignalBatch *batch, PanelShape shape,
-                       uint32_t budget) {
+                       BlockBudget budget) {
     const SignalJob *job = &batch->jobs[part->job];
     StagedPlanes staged;
-    Step discarded[MOST_STEPS];
+    SignalStep discarded[MOST_STEPS];
     start_staging(&staged, plan, shape);
     ProgramSize *sizes = plan->sizes + part->first_score;
     for (uint32_t i = 0; i < part->networks.count; i++)
@@ -164,7 +170,8 @@ static void place_groups(SignalPlan *plan, const Networks *networks, uint32_t pa
 }
 
 bool signal_plan_batch(SignalPlan *plan, const SignalBatch *batch, PanelShape shape, uint32_t limit, Error *error) {
-    uint32_t part_count, budget = (limit >= ROOMY_LIMIT ? limit / RESIDENT_BLOCKS : limit) - BLOCK_OVERHEAD;
+    uint32_t part_count, shared = limit / RESIDENT_BLOCKS - BLOCK_OVERHEAD;
+    const BlockBudget budget = {limit >= ROOMY_LIMIT ? shared : limit - BLOCK_OVERHEAD, shared};
     if (!plan->input_places) {
         plan->thread_count = omp_get_max_threads();
         TRY(ALLOCATE(plan->input_places, (size_t)plan->thread_count * place_bytes(shape), error));
@@ -212,8 +219,8 @@ static void write_image(const SignalPlan *plan, const SignalGroup *group, const 
         header->first_step[warp] = next;
         for (uint32_t member = warp; member < group->networks.count; member += SIGNAL_WARPS) {
             PackedNetwork network = network_at(networks, group->networks.first + header->networks[member]);
-            ProgramSize size = signal_program_compile(network, &places, (Step *)(image + next));
-            next += size.steps * (uint32_t)sizeof(Step);
+            ProgramSize size = signal_program_compile(network, &places, (SignalStep *)(image + next));
+            next += size.steps * (uint32_t)sizeof(SignalStep);
             scratch = MAX(scratch, size.scratch);
         }
         places.first_scratch += scratch;

@@ -39,7 +39,7 @@ typedef struct __attribute__((aligned(16))) {
     uint8_t sources[STEP_SOURCES];
     float bias, held_weight;
     float weights[STEP_SOURCES];
-} Step;
+} SignalStep;
 
 /* Where a program's values lie in shared memory. */
 typedef struct {
@@ -55,4 +55,4 @@ typedef struct {
 } ProgramSize;
 
 /* Writes up to MOST_STEPS steps. */
-ProgramSize signal_program_compile(PackedNetwork network, const ProgramPlaces *places, Step *steps);
+ProgramSize signal_program_compile(PackedNetwork network, const ProgramPlaces *places, SignalStep *steps);

@@ -24,10 +24,10 @@ LANE_FUNCTION void store_plane(uint32_t plane, const StageValues &values) {
     }
 }
 
-/* A Step, as the two cells that it is loaded in. Its first source is loaded at once, whether it has one or not, so that
- * the wait for it overlaps the branches that pick its form. */
+/* A SignalStep, as the two cells that it is loaded in. Its first source is loaded at once, whether it has one or not,
+ * so that the wait for it overlaps the branches that pick its form. */
 struct LoadedStep {
-    enum { FLAGS_SHIFT = CHAR_BIT * offsetof(Step, flags) };
+    enum { FLAGS_SHIFT = CHAR_BIT * offsetof(SignalStep, flags) };
 
     uint4 head;
     float4 tail;
@@ -44,8 +44,8 @@ struct LoadedStep {
     __device__ bool has_only(uint32_t flag, uint32_t among) const {
         return (head.x & among << FLAGS_SHIFT) == flag << FLAGS_SHIFT;
     }
-    __device__ uint32_t activation() const { return head.x >> CHAR_BIT * offsetof(Step, activation) & UINT8_MAX; }
-    __device__ uint32_t store() const { return head.x >> CHAR_BIT * offsetof(Step, store); }
+    __device__ uint32_t activation() const { return head.x >> CHAR_BIT * offsetof(SignalStep, activation) & UINT8_MAX; }
+    __device__ uint32_t store() const { return head.x >> CHAR_BIT * offsetof(SignalStep, store); }
     __device__ float bias() const { return __uint_as_float(head.z); }
     __device__ float held_weight() const { return __uint_as_float(head.w); }
     __device__ float weight(int i) const { return i == 0 ? tail.x : i == 1 ? tail.y : i == 2 ? tail.z : tail.w; }
@@ -57,8 +57,8 @@ struct LoadedStep {
     }
 };
 
-static_assert(sizeof(Step) == 2 * CELL_BYTES && offsetof(Step, sources) == offsetof(uint4, y) &&
-                  offsetof(Step, bias) == offsetof(uint4, z) && offsetof(Step, weights) == CELL_BYTES,
+static_assert(sizeof(SignalStep) == 2 * CELL_BYTES && offsetof(SignalStep, sources) == offsetof(uint4, y) &&
+                  offsetof(SignalStep, bias) == offsetof(uint4, z) && offsetof(SignalStep, weights) == CELL_BYTES,
               "a step is read as it was written");
 
 template <int COUNT> LANE_FUNCTION void add_terms(const LoadedStep &step, StageValues &totals) {
@@ -115,7 +115,7 @@ LANE_FUNCTION void run_step(const LoadedStep &step, StageValues &held) {
 LANE_FUNCTION void run_steps(uint32_t &next, uint32_t stage, StageValues &held) {
     for (;;) {
         const LoadedStep step(next, stage);
-        next += sizeof(Step);
+        next += sizeof(SignalStep);
         run_step(step, held);
         if (step.has_only(STEP_IS_LAST, STEP_IS_LAST | STEP_IS_RELU | STEP_IS_STEP | STEP_ACTIVATES)) return;
         if (step.has(STEP_IS_RELU))

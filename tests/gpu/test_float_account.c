@@ -222,7 +222,7 @@ static MadeUpMarket flat_market(uint32_t bars) {
     MadeUpMarket market = market_of(bars, 0, 0);
     for (uint32_t bar = 0; bar < bars; bar++)
         market.bars.open[bar] = market.bars.high[bar] = market.bars.low[bar] = market.bars.close[bar] = 100;
-    for (uint32_t i = 0; i < MAX_OUTPUTS * bars; i++) market.features[i] = i == DECISION_BUY * bars;
+    for (uint32_t i = 0; i < MAX_OUTPUTS * bars; i++) market.features[i] = i == DECISION_BUY * bars ? 1.0F : 0.0F;
     return market;
 }
 

@@ -18,7 +18,7 @@ static uint32_t cells_of(const Networks *networks, uint32_t network) {
     return cells;
 }
 
-static void check_group(const Plan *plan, const Group *group, const Batch *batch, const SharedLayout *layout,
+static void check_group(const Plan *plan, const NetworkGroup *group, const Batch *batch, const SharedLayout *layout,
                         bool *seen) {
     const Job *job = &batch->jobs[group->history];
     uint32_t end = layout->members + group->member_count * (uint32_t)sizeof(MemberCells);
@@ -90,7 +90,7 @@ static void reference_networks_keep_the_fast_path_on_small_cards(void **state) {
         bool seen[SCORES] = {0};
         uint32_t deciders = 0;
         assert_ok(plan_batch(&plan, &batch, &layout, 40, &error), error);
-        for (const Group *group = plan.groups; group < plan.groups + plan.group_count; group++) {
+        for (const NetworkGroup *group = plan.groups; group < plan.groups + plan.group_count; group++) {
             check_group(&plan, group, &batch, &layout, seen);
             deciders += group->decider_count * group->member_count;
         }

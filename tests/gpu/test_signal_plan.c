@@ -9,7 +9,7 @@
 
 enum { NETWORKS = 1500, MOST_PLANES = 700, STAGE_PLANES = UINT8_MAX + 1 };
 
-static float step_total(const Step *step, const float *stage, float held) {
+static float step_total(const SignalStep *step, const float *stage, float held) {
     float first = step->weights[0] * stage[step->sources[0]], total = step->bias, term = first;
     uint32_t form = step->form, count = form < FORM_SUM_AND_HELD ? form - FORM_SUM : form - FORM_SUM_AND_HELD;
     if (form == FORM_PRODUCT || form == FORM_PRODUCT_WITH_HELD) {
@@ -30,9 +30,10 @@ static float step_total(const Step *step, const float *stage, float held) {
 
 /* One bar, as gpu/cuda/signal_program.h states the steps. `writers` has the warp that stores in each plane, plus one.
  */
-static float run_program(const Step **next, const SignalGroup *group, uint32_t warp, float *stage, uint32_t *writers) {
+static float run_program(const SignalStep **next, const SignalGroup *group, uint32_t warp, float *stage,
+                         uint32_t *writers) {
     for (float held = NAN;;) {
-        const Step *step = (*next)++;
+        const SignalStep *step = (*next)++;
         held = step_total(step, stage, held);
         if (step->flags & (STEP_IS_RELU | STEP_IS_STEP | STEP_ACTIVATES)) held = activate_value(step->activation, held);
         if (step->flags & STEP_IS_LAST) return within(held, 1);
@@ -51,12 +52,12 @@ static void check_image(const SignalGroup *group, const char *image, const Netwo
     float planes[MOST_PLANES], stage[STAGE_PLANES] = {0}, slots[MAX_NODES];
     uint32_t writers[STAGE_PLANES] = {0};
     uint64_t seen = 0;
-    for (uint32_t i = 0; i < MOST_PLANES; i++) planes[i] = (i % 3 ? 1 : 30) * random_bell(random);
+    for (uint32_t i = 0; i < MOST_PLANES; i++) planes[i] = (i % 3 ? 1.0F : 30.0F) * random_bell(random);
     for (uint32_t i = 0; i < group->staged_planes; i++) stage[i] = planes[offsets[i] / BLOCK_ROWS];
     assert_int_equal(offsets[REWARD_PLACE], panel_offset(shape, 0, reward_plane(shape, 1)));
     assert_int_equal(offsets[COST_PLACE], panel_offset(shape, 0, cost_plane(shape, 0)));
     for (uint32_t warp = 0; warp < SIGNAL_WARPS; warp++) {
-        const Step *next = (const Step *)(image + header->first_step[warp]);
+        const SignalStep *next = (const SignalStep *)(image + header->first_step[warp]);
         for (uint32_t member = warp; member < group->networks.count; member += SIGNAL_WARPS) {
             PackedNetwork network = network_at(networks, group->networks.first + header->networks[member]);
             float expected = network_signal(network, -1, (BarSources){planes, shape.window, 1, slots, 1});
@@ -71,7 +72,7 @@ static void check_image(const SignalGroup *group, const char *image, const Netwo
 static void check_plan(const SignalBatch *batch, PanelShape shape, uint32_t limit, Random *random) {
     Error error;
     SignalPlan plan = {0};
-    Step *images;
+    SignalStep *images = NULL;
     assert_ok(signal_plan_batch(&plan, batch, shape, limit, &error) &&
                   ALLOCATE(images, plan.image_bytes / sizeof *images, &error),
               error);
