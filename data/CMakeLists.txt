@@ -1,13 +1,14 @@
 file(GLOB base_sources CONFIGURE_DEPENDS base/*.c)
 add_library(evotrade_base STATIC ${base_sources})
-find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
-target_link_libraries(evotrade_base PUBLIC m ${UTF8PROC_LIBRARY})
+target_link_libraries(evotrade_base PUBLIC m)
 
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
-find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(READER REQUIRED IMPORTED_TARGET GLOBAL glib-2.0>=2.68 libisal libutf8proc uchardet)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c features/*.c reader/*.c)
 add_library(evotrade_data STATIC ${sources})
 target_include_directories(evotrade_data SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
-target_link_libraries(evotrade_data PUBLIC evotrade_base PRIVATE ${CSV_LIBRARY} ZLIB::ZLIB OpenMP::OpenMP_C)
+target_compile_definitions(evotrade_data PRIVATE _GNU_SOURCE) # for strtod_l and strptime_l
+target_link_libraries(evotrade_data PUBLIC evotrade_base PRIVATE ${CSV_LIBRARY} PkgConfig::READER OpenMP::OpenMP_C)

@@ -2,10 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "data/base/memory.h"
-#include "data/reader/names.h"
+#include "data/words.h"
 
 enum { STEP_SAMPLES = 1001 };
 
@@ -44,7 +43,7 @@ void bars_destroy(Bars *bars) {
 
 const ExtraColumn *bars_find_extra(const Bars *bars, const char *name) {
     for (uint32_t i = 0; i < bars->extra_count; i++)
-        if (strcasecmp(bars->extras[i].name, name) == 0) return &bars->extras[i];
+        if (equal_in_any_case(bars->extras[i].name, name)) return &bars->extras[i];
     for (uint32_t i = 0; i < bars->extra_count; i++)
         if (names_match(bars->extras[i].name, name)) return &bars->extras[i];
     return NULL;

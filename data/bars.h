@@ -4,9 +4,7 @@
 #include <stdint.h>
 
 #include "data/base/error.h"
-
-#define MICROSECONDS_A_SECOND INT64_C(1000000)
-#define MICROSECONDS_A_DAY (86400 * MICROSECONDS_A_SECOND)
+#include "data/calendar.h"
 
 /* A column of the user's own, such as a funding rate. */
 typedef struct {

@@ -4,14 +4,11 @@
 #include <string.h>
 
 #include "data/base/memory.h"
-#include "data/reader/limits.h"
-#include "data/reader/words.h"
+#include "data/reader/name_index.h"
+#include "data/reader/size_limits.h"
+#include "data/words.h"
 
 enum { PRICE_COUNT = ROLE_CLOSE + 1 };
-
-static bool is_in_group(const Column *column, const char *ticker) {
-    return !ticker || (column->ticker && strcmp(column->ticker, ticker) == 0);
-}
 
 static bool is_key(const Layout *layout, uint32_t column) {
     return column == layout->date || column == layout->clock || column == layout->symbol;
@@ -20,32 +17,36 @@ static bool is_key(const Layout *layout, uint32_t column) {
 static bool is_free(const Layout *layout, const Group *group, uint32_t column) {
     for (int role = 0; role < NUMBER_ROLE_COUNT; role++)
         if (group->fields[role] == column) return false;
-    return !is_key(layout, column) && is_in_group(&layout->survey->columns[column], group->ticker);
+    return !is_key(layout, column);
 }
 
-static bool fail_listing_columns(const Survey *survey, const char *problem, const char *cure, Error *error) {
+static bool fail_listing_columns(const Detected *detected, const char *problem, const char *cure, Error *error) {
     Buffer names = {0};
-    for (uint32_t i = 0; i < survey->column_count && names.size < 400; i++)
-        if (*survey->columns[i].name) buffer_printf(&names, "%s%.60s", names.size ? ", " : "", survey->columns[i].name);
+    for (uint32_t i = 0; i < detected->column_count && names.size < 400; i++)
+        if (*detected->columns[i].name)
+            buffer_printf(&names, "%s%.60s", names.size ? ", " : "", detected->columns[i].name);
     error_set(error, ERROR_FAILED, "%s (the columns %s%s); %s", problem, names.size ? "are " : "have no names",
               names.size ? names.bytes : "", cure);
     buffer_destroy(&names);
     return false;
 }
 
-static bool find_pick(const Survey *survey, const char *pick, const char *ticker, uint32_t *column, Error *error) {
+/* Among the group's columns, or among all if it is NULL. */
+static bool find_pick(const Detected *detected, const char *pick, const Group *group, uint32_t *column, Error *error) {
     *column = NO_COLUMN;
     if (strcmp(pick, "none") == 0) return true;
-    for (uint32_t i = survey->column_count; i-- > 0;)
-        if (is_in_group(&survey->columns[i], ticker) && names_match(survey->columns[i].name, pick) &&
-            (*column == NO_COLUMN || strcmp(survey->columns[*column].name, pick) != 0))
+    for (uint32_t k = group ? group->member_count : detected->column_count; k-- > 0;) {
+        uint32_t i = group ? group->members[k] : k;
+        if (names_match(detected->columns[i].name, pick) &&
+            (*column == NO_COLUMN || strcmp(detected->columns[*column].name, pick) != 0))
             *column = i;
+    }
     unsigned long number = pick[count_digits(pick)] ? 0 : strtoul(pick, NULL, 10);
-    if (number >= 1 && number <= survey->column_count) *column = (uint32_t)number - 1;
+    if (number >= 1 && number <= detected->column_count) *column = (uint32_t)number - 1;
     if (*column != NO_COLUMN) return true;
     Error problem;
     error_set(&problem, ERROR_FAILED, "there is no column \"%.60s\"", pick);
-    return fail_listing_columns(survey, problem.message, "give one of their names, or a number from 1", error);
+    return fail_listing_columns(detected, problem.message, "give one of their names, or a number from 1", error);
 }
 
 /* A number is a time only where a name, or its place and steady march, says so. */
@@ -61,44 +62,46 @@ static TimeForm time_form(const Column *column, uint32_t place, bool named) {
 
 static int date_score(const Column *column, uint32_t place, const Choices *choices) {
     bool named = is_named_as_time(column);
-    TimeForm form = time_form(column, place, named || (place == 0 && choices->form == FORM_SERIAL));
+    TimeForm form = time_form(column, place, named || (place == 0 && choices->dates.form == FORM_SERIAL));
     if (form == FORM_UNKNOWN) return 0;
     int naming = named && column->meaning.fit != FIT_QUALIFIED ? 3 : place == 0 && form == FORM_CALENDAR ? 2 : named;
     bool tells_time_of_day = form == FORM_EPOCH || column->cells[CELL_TIMED];
-    return 1 + 4 * (form == choices->form) + 2 * naming +
+    return 1 + 4 * (form == choices->dates.form) + 2 * naming +
            (named && naming == 3 ? tells_time_of_day : form == FORM_CALENDAR);
 }
 
 static bool find_date(Layout *layout, const Choices *choices, Error *error) {
-    const Survey *survey = layout->survey;
+    const Detected *detected = layout->detected;
     const char *pick = choices->picks[ROLE_DATE] ? choices->picks[ROLE_DATE] : choices->picks[ROLE_CLOCK];
-    if (pick) TRY(find_pick(survey, pick, NULL, &layout->date, error));
+    if (pick) TRY(find_pick(detected, pick, NULL, &layout->date, error));
     int best = 0;
-    for (uint32_t i = 0; !pick && i < survey->column_count; i++) {
-        int score = date_score(&survey->columns[i], i, choices);
+    for (uint32_t i = 0; !pick && i < detected->column_count; i++) {
+        int score = date_score(&detected->columns[i], i, choices);
         if (score > best) layout->date = i;
         best = MAX(best, score);
     }
     if (layout->date == NO_COLUMN)
-        return fail_listing_columns(survey, "no column holds dates",
-                                    "name one, as in --columns time=1, and give --date-format if they are unusual",
+        return fail_listing_columns(detected, "no column holds dates",
+                                    "name one, as in `columns=time=1`, and give `date-format` if they are unusual",
                                     error);
-    const Column *column = &survey->columns[layout->date];
+    const Column *column = &detected->columns[layout->date];
     layout->form = time_form(column, layout->date, true);
-    bool overridden = choices->form != FORM_UNKNOWN && (column_is(column, CELL_NUMBER) || layout->form == FORM_UNKNOWN);
-    if (overridden && (choices->form != FORM_CALENDAR || column->longest <= 8)) layout->form = choices->form;
+    bool overridden =
+        choices->dates.form != FORM_UNKNOWN && (column_is(column, CELL_NUMBER) || layout->form == FORM_UNKNOWN);
+    if (overridden && (choices->dates.form != FORM_CALENDAR || column->longest <= 8))
+        layout->form = choices->dates.form;
     if (layout->form == FORM_UNKNOWN) layout->form = FORM_CALENDAR;
     return true;
 }
 
 static bool find_clock(Layout *layout, const Choices *choices, Error *error) {
-    const Survey *survey = layout->survey;
+    const Detected *detected = layout->detected;
     if (choices->picks[ROLE_DATE] && choices->picks[ROLE_CLOCK])
-        return find_pick(survey, choices->picks[ROLE_CLOCK], NULL, &layout->clock, error);
-    const Column *date = &survey->columns[layout->date];
+        return find_pick(detected, choices->picks[ROLE_CLOCK], NULL, &layout->clock, error);
+    const Column *date = &detected->columns[layout->date];
     if (layout->form == FORM_EPOCH || date->cells[CELL_TIMED]) return true;
-    for (uint32_t i = 0; i < survey->column_count && layout->clock == NO_COLUMN; i++) {
-        const Column *column = &survey->columns[i];
+    for (uint32_t i = 0; i < detected->column_count && layout->clock == NO_COLUMN; i++) {
+        const Column *column = &detected->columns[i];
         bool named = column->meaning.role == ROLE_CLOCK, beside = i == layout->date + 1 && !*column->name;
         bool digits = column_is(column, CELL_NUMBER) && column->largest <= 240000000;
         bool bare_hhmmss = beside && column_is(date, CELL_NUMBER) && column_is(column, CELL_HHMMSS);
@@ -110,16 +113,16 @@ static bool find_clock(Layout *layout, const Choices *choices, Error *error) {
 }
 
 static bool find_symbol(Layout *layout, const Choices *choices, Error *error) {
-    const Survey *survey = layout->survey;
+    const Detected *detected = layout->detected;
     if (choices->picks[ROLE_SYMBOL])
-        return find_pick(survey, choices->picks[ROLE_SYMBOL], NULL, &layout->symbol, error);
+        return find_pick(detected, choices->picks[ROLE_SYMBOL], NULL, &layout->symbol, error);
     Fit best = FIT_NONE;
-    for (uint32_t i = 0; i < survey->column_count; i++) {
-        const Column *column = &survey->columns[i];
+    for (uint32_t i = 0; i < detected->column_count; i++) {
+        const Column *column = &detected->columns[i];
         bool is_text =
             column->cells[CELL_FILLED] && !column_is(column, CELL_NUMBER) && !column_is(column, CELL_WEEKDAY);
         Fit fit = column->meaning.role == ROLE_SYMBOL ? column->meaning.fit : FIT_NONE;
-        if (i == 0 && !survey->header_line && !choices->name_count) fit = FIT_VAGUE;
+        if (i == 0 && !detected->header_line && !choices->name_count) fit = FIT_VAGUE;
         if (is_key(layout, i) || fit <= best || (!is_text && fit != FIT_EXACT)) continue;
         layout->symbol = i;
         best = fit;
@@ -130,9 +133,10 @@ static bool find_symbol(Layout *layout, const Choices *choices, Error *error) {
 /* Two prices that fit equally, such as a bid and an ask, are the user's to choose between. */
 static bool find_by_name(const Layout *layout, const Group *group, Role role, bool adjusted, uint32_t *found,
                          Error *error) {
-    const Column *columns = layout->survey->columns;
+    const Column *columns = layout->detected->columns;
     uint32_t best = NO_COLUMN, rival = NO_COLUMN;
-    for (uint32_t i = 0; i < layout->survey->column_count; i++) {
+    for (uint32_t k = 0; k < group->member_count; k++) {
+        uint32_t i = group->members[k];
         Meaning meaning = columns[i].meaning;
         if (meaning.role != role || meaning.adjusted != adjusted || !is_free(layout, group, i)) continue;
         if (meaning.fit < FIT_SECOND && !column_is(&columns[i], CELL_NUMBER)) continue;
@@ -145,7 +149,7 @@ static bool find_by_name(const Layout *layout, const Group *group, Role role, bo
     }
     *found = best;
     if (rival == NO_COLUMN || role > ROLE_CLOSE) return true;
-    return FAIL(error, "both \"%.60s\" and \"%.60s\" could be the %s; choose, as in --columns %s=%u",
+    return FAIL(error, "both \"%.60s\" and \"%.60s\" could be the %s; choose, as in `columns=%s=%u`",
                 columns[best].name, columns[rival].name, ROLE_NAMES[role],
                 adjusted && role == ROLE_CLOSE ? "adj-close" : ROLE_NAMES[role], best + 1);
 }
@@ -164,7 +168,7 @@ static bool assign_by_name(const Layout *layout, Group *group, const Choices *ch
     uint32_t *fields = group->fields;
     const char *const *picks = choices->picks;
     for (int role = 0; role < NUMBER_ROLE_COUNT; role++)
-        if (picks[role]) TRY(find_pick(layout->survey, picks[role], group->ticker, &fields[role], error));
+        if (picks[role]) TRY(find_pick(layout->detected, picks[role], group, &fields[role], error));
     if (!picks[ROLE_CLOSE]) {
         TRY(find_by_name(layout, group, ROLE_CLOSE, false, &fields[ROLE_CLOSE], error));
         if (!picks[ROLE_ADJUSTED_CLOSE])
@@ -175,10 +179,10 @@ static bool assign_by_name(const Layout *layout, Group *group, const Choices *ch
         fields[ROLE_ADJUSTED_CLOSE] = NO_COLUMN;
     }
     /* Raw opens do not go with a close that is adjusted already. */
-    bool adjusted = fields[ROLE_CLOSE] != NO_COLUMN && layout->survey->columns[fields[ROLE_CLOSE]].meaning.adjusted;
+    bool adjusted = fields[ROLE_CLOSE] != NO_COLUMN && layout->detected->columns[fields[ROLE_CLOSE]].meaning.adjusted;
     for (int role = 0; role < ROLE_CLOSE; role++)
         if (!picks[role]) TRY(find_by_name(layout, group, (Role)role, adjusted, &fields[role], error));
-    release_stray_prices(layout->survey->columns, picks, fields);
+    release_stray_prices(layout->detected->columns, picks, fields);
     if (!picks[ROLE_VOLUME] && (adjusted || fields[ROLE_ADJUSTED_CLOSE] != NO_COLUMN))
         TRY(find_by_name(layout, group, ROLE_VOLUME, true, &fields[ROLE_VOLUME], error));
     if (!picks[ROLE_VOLUME] && fields[ROLE_VOLUME] == NO_COLUMN)
@@ -189,19 +193,20 @@ static bool assign_by_name(const Layout *layout, Group *group, const Choices *ch
 
 /* With no name to go by, one column of numbers is the close, and four or more are open, high, low, close and volume. */
 static bool assign_by_position(Layout *layout, Group *group, Error *error) {
-    const Survey *survey = layout->survey;
+    const Detected *detected = layout->detected;
     uint32_t numeric[ROLE_VOLUME + 1], count = 0, *fields = group->fields;
-    for (uint32_t i = 0; i < survey->column_count && count < COUNT_OF(numeric); i++) {
-        const Column *column = &survey->columns[i];
+    for (uint32_t k = 0; k < group->member_count && count < COUNT_OF(numeric); k++) {
+        uint32_t i = group->members[k];
+        const Column *column = &detected->columns[i];
         bool is_index = i < layout->date && (!*column->name || column->steps_of_one + 1 >= column->cells[CELL_NUMBER]);
         bool may_be_price = column->meaning.role == ROLE_NONE && column->cells[CELL_NUMBER] && !is_index;
         if (may_be_price && is_free(layout, group, i)) numeric[count++] = i;
     }
     bool some_named = fields[ROLE_OPEN] != NO_COLUMN || fields[ROLE_HIGH] != NO_COLUMN || fields[ROLE_LOW] != NO_COLUMN;
-    if (some_named || (count != 1 && (count < PRICE_COUNT || survey->header_line)))
-        return fail_listing_columns(survey, "cannot tell which column is the close",
-                                    "pick it, as in --columns close=NAME, or name them all in order, as in --columns "
-                                    "time,open,high,low,close,volume",
+    if (some_named || (count != 1 && (count < PRICE_COUNT || detected->header_line)))
+        return fail_listing_columns(detected, "cannot tell which column is the close",
+                                    "pick it, as in `columns=close=NAME`, or name them all in order, as in "
+                                    "`columns=time,open,high,low,close,volume`",
                                     error);
     layout->by_position = count > 1;
     for (uint32_t i = 0; i < count; i++)
@@ -216,8 +221,9 @@ static bool holds_times(const Column *column, uint32_t place) {
 }
 
 static void add_extras(Layout *layout, Group *group) {
-    const Column *columns = layout->survey->columns;
-    for (uint32_t i = 0; i < layout->survey->column_count; i++) {
+    const Column *columns = layout->detected->columns;
+    for (uint32_t k = 0; k < group->member_count; k++) {
+        uint32_t i = group->members[k];
         const Column *column = &columns[i];
         bool numeric = !column->cells[CELL_FILLED] || 2 * column->cells[CELL_NUMBER] > column->cells[CELL_FILLED];
         if (!*column->name || !numeric || holds_times(column, i) || !is_free(layout, group, i)) continue;
@@ -228,42 +234,69 @@ static void add_extras(Layout *layout, Group *group) {
     }
 }
 
-static bool add_group(Layout *layout, const char *ticker, const Choices *choices, Error *error) {
-    Group *group = &layout->groups[layout->group_count++];
-    *group = (Group){.ticker = ticker, .field_count = NUMBER_ROLE_COUNT};
-    TRY(ALLOCATE(group->fields, NUMBER_ROLE_COUNT + MOST_EXTRA_COLUMNS, error));
-    for (int role = 0; role < NUMBER_ROLE_COUNT; role++) group->fields[role] = NO_COLUMN;
+static bool assign_roles(Layout *layout, Group *group, const Choices *choices, Error *error) {
+    TRY(ALLOCATE(group->fields, NUMBER_ROLE_COUNT + MIN(group->member_count, MOST_EXTRA_COLUMNS), error));
+    for (; group->field_count < NUMBER_ROLE_COUNT; group->field_count++) group->fields[group->field_count] = NO_COLUMN;
     TRY(assign_by_name(layout, group, choices, error));
     if (group->fields[ROLE_CLOSE] == NO_COLUMN) TRY(assign_by_position(layout, group, error));
     add_extras(layout, group);
     return true;
 }
 
-bool layout_create(Layout *layout, const Survey *survey, const Choices *choices, Error *error) {
-    *layout = (Layout){.survey = survey, .date = NO_COLUMN, .clock = NO_COLUMN, .symbol = NO_COLUMN};
-    TRY(find_date(layout, choices, error) && find_clock(layout, choices, error) && find_symbol(layout, choices, error));
-    TRY(ALLOCATE(layout->groups, survey->column_count, error));
-    for (uint32_t i = 0; i < survey->column_count; i++) {
-        const char *ticker = survey->columns[i].ticker;
-        bool is_new = ticker && !is_key(layout, i);
-        for (uint32_t g = 0; is_new && g < layout->group_count; g++)
-            is_new = strcmp(layout->groups[g].ticker, ticker) != 0;
-        if (is_new) TRY(add_group(layout, ticker, choices, error));
+static bool find_groups(Layout *layout, NameIndex *tickers, Error *error) {
+    const Detected *detected = layout->detected;
+    for (uint32_t i = 0; i < detected->column_count; i++) {
+        const char *ticker = detected->columns[i].ticker;
+        if (!ticker || is_key(layout, i)) continue;
+        TRY(name_index_add(tickers, ticker, layout->group_count, error));
+        layout->group_count = (uint32_t)tickers->count;
+        Group *group = &layout->groups[name_index_find(tickers, ticker)];
+        group->ticker = ticker;
+        group->member_count++;
     }
-    if (layout->group_count == 0) return add_group(layout, NULL, choices, error);
-    layout->symbol = NO_COLUMN;
+    for (uint32_t g = 0, used = 0; g < layout->group_count; g++) {
+        layout->groups[g].members = layout->members + used;
+        used += layout->groups[g].member_count;
+        layout->groups[g].member_count = 0;
+    }
+    if (layout->group_count == 0) layout->groups[layout->group_count++].members = layout->members;
+    for (uint32_t i = 0; i < detected->column_count; i++) {
+        const char *ticker = detected->columns[i].ticker;
+        if (tickers->count && (!ticker || is_key(layout, i))) continue;
+        Group *group = &layout->groups[tickers->count ? name_index_find(tickers, ticker) : 0];
+        layout->members[group->members - layout->members + group->member_count++] = i;
+    }
     return true;
+}
+
+bool layout_assign_numbers(Layout *layout, const Choices *choices, Error *error) {
+    uint32_t width = layout->detected->column_count;
+    NameIndex tickers = {0};
+    bool ok = ALLOCATE(layout->groups, width, error) && ALLOCATE(layout->members, width, error) &&
+              find_groups(layout, &tickers, error);
+    name_index_destroy(&tickers);
+    for (uint32_t g = 0; ok && g < layout->group_count; g++)
+        ok = assign_roles(layout, &layout->groups[g], choices, error);
+    if (ok && layout->groups[0].ticker) layout->symbol = NO_COLUMN;
+    return ok;
+}
+
+bool layout_create(Layout *layout, const Detected *detected, const Choices *choices, Error *error) {
+    *layout = (Layout){.detected = detected, .date = NO_COLUMN, .clock = NO_COLUMN, .symbol = NO_COLUMN};
+    return find_date(layout, choices, error) && find_clock(layout, choices, error) &&
+           find_symbol(layout, choices, error) && layout_assign_numbers(layout, choices, error);
 }
 
 void layout_destroy(Layout *layout) {
     for (uint32_t i = 0; i < layout->group_count; i++) memory_free(layout->groups[i].fields);
     memory_free(layout->groups);
+    memory_free(layout->members);
     *layout = (Layout){0};
 }
 
 static void describe_column(const Layout *layout, Role role, uint32_t column, Buffer *text) {
     if (column == NO_COLUMN) return;
-    const char *name = layout->survey->columns[column].name;
+    const char *name = layout->detected->columns[column].name;
     buffer_printf(text, "%s%s=", text->size ? "," : "", ROLE_NAMES[role]);
     if (*name)
         buffer_append_text(text, name);

@@ -1,10 +1,9 @@
 #include "data/reader/names.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include "data/base/memory.h"
-#include "data/reader/words.h"
+#include "data/words.h"
 
 const char *const ROLE_NAMES[ROLE_COUNT] = {"open",      "high",        "low",  "close", "volume",
                                             "adj-close", "tick-volume", "date", "time",  "symbol"};
@@ -105,11 +104,4 @@ Meaning name_meaning(const char *name) {
         meaning = (Meaning){ROLE_CLOSE, FIT_VAGUE, false};
     meaning.adjusted = adjusted || prefix;
     return meaning;
-}
-
-bool names_match(const char *left, const char *right) {
-    char left_words[WORDS_SIZE], right_words[WORDS_SIZE];
-    if (strcasecmp(left, right) == 0) return true;
-    return words_fold(left, strlen(left), left_words) && words_fold(right, strlen(right), right_words) && *left_words &&
-           strcmp(left_words, right_words) == 0;
 }

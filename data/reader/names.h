@@ -20,7 +20,7 @@ typedef enum {
     ROLE_NONE = ROLE_COUNT,
 } Role;
 
-/* As --columns spells them. */
+/* As `columns` spells them. */
 extern const char *const ROLE_NAMES[ROLE_COUNT];
 
 /* Of several columns with one role, the best fit wins. */
@@ -40,6 +40,3 @@ typedef struct {
 } Meaning;
 
 Meaning name_meaning(const char *name);
-
-/* Whether two names differ only in letter case, accents and punctuation. */
-bool names_match(const char *left, const char *right);

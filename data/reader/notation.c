@@ -7,7 +7,7 @@
 
 #include "data/base/memory.h"
 #include "data/reader/numbers.h"
-#include "data/reader/words.h"
+#include "data/words.h"
 
 enum {
     ALL_ORDERS = (1 << ORDER_COUNT) - 1,
@@ -28,27 +28,54 @@ static int64_t epoch_unit_of(double magnitude) {
 }
 
 Notation notation_start(Rows *rows, const Layout *layout, const Choices *choices) {
-    int64_t units = choices->epoch_units_a_second;
+    int64_t units = choices->dates.epoch_units_a_second;
     return (Notation){
         .rows = rows,
         .layout = layout,
         .choices = choices,
-        .orders = choices->order == ORDER_UNKNOWN ? ALL_ORDERS : 1U << choices->order,
+        .known = {.orders = choices->dates.order == ORDER_UNKNOWN ? ALL_ORDERS : 1U << choices->dates.order,
+                  .decimal_mark = choices->decimal_mark},
         .first_short_year_day = INT32_MAX,
         .last_short_year_day = INT32_MIN,
-        .epoch_units_a_second = units ? units : epoch_unit_of(layout->survey->columns[layout->date].largest),
-        .decimal_mark = choices->decimal_mark,
+        .epoch_units_a_second = units ? units : epoch_unit_of(layout->detected->columns[layout->date].largest),
     };
+}
+
+static bool follows_epoch_near_1970(const Notation *notation) {
+    return notation->layout->form == FORM_EPOCH && !notation->choices->dates.epoch_units_a_second &&
+           llabs(notation->last_epoch_time) < 400 * MICROSECONDS_A_DAY;
+}
+
+static bool knows_the_same(const KnownNotation *a, const KnownNotation *b) {
+    return a->orders == b->orders && a->saw_plain_date == b->saw_plain_date &&
+           a->saw_ordered_date == b->saw_ordered_date && a->decimal_mark == b->decimal_mark &&
+           a->decimal_assumed == b->decimal_assumed && a->decimal_unsettled == b->decimal_unsettled;
+}
+
+bool notation_follow(Notation *notation, const Notation *start, const Notation *end) {
+    int64_t first_day = MIN(notation->first_short_year_day, end->first_short_year_day);
+    int64_t last_day = MAX(notation->last_short_year_day, end->last_short_year_day);
+    if (!knows_the_same(&notation->known, &start->known) || last_day - first_day >= NEARLY_A_CENTURY ||
+        follows_epoch_near_1970(notation) || follows_epoch_near_1970(start) ||
+        end->mixed_dates_line != start->mixed_dates_line)
+        return false;
+    notation->known = end->known;
+    notation->first_short_year_day = first_day;
+    notation->last_short_year_day = last_day;
+    notation->epoch_units_a_second = end->epoch_units_a_second;
+    notation->last_epoch_time = end->last_epoch_time;
+    return true;
 }
 
 /* Shows `settles` the current row and those after it until it returns true, and comes back to the current row. */
 static bool look_ahead(Notation *notation, bool (*settles)(Notation *, void *), void *context, Error *error) {
     Rows *rows = notation->rows;
-    source_hold(rows->source);
-    while (!rows->ended && source_held_bytes(rows->source) < MOST_BYTES_AHEAD && !settles(notation, context))
+    if (!rows->source) return FAIL(error, "cannot look beyond this block");
+    RowMark start = rows->start;
+    while (!rows->ended && rows->next.bytes_before - start.bytes_before < MOST_BYTES_AHEAD &&
+           !settles(notation, context))
         TRY(rows_next(rows, error));
-    source_rewind(rows->source);
-    source_release(rows->source);
+    rows->next = start;
     return rows_next(rows, error);
 }
 
@@ -64,19 +91,19 @@ static bool is_single(unsigned orders) { return (orders & (orders - 1)) == 0; }
 static void drop_winding_orders(Notation *notation, const Turns *turns, bool at_end) {
     uint32_t fewest = UINT32_MAX;
     for (int order = 0; order < ORDER_COUNT; order++)
-        if (notation->orders >> order & 1) fewest = MIN(fewest, turns->turns[order]);
+        if (notation->known.orders >> order & 1) fewest = MIN(fewest, turns->turns[order]);
     for (int order = 0; order < ORDER_COUNT; order++)
         if (turns->turns[order] >= (at_end && fewest == 0 ? 1 : 2 * fewest + DECISIVE_TURNS))
-            notation->orders &= ~(1U << order);
+            notation->known.orders &= ~(1U << order);
 }
 
 static bool settles_order(Notation *notation, void *context) {
     Turns *turns = context;
     Stamp stamp;
     if (!stamp_parse(rows_cell(notation->rows, notation->layout->date), ORDER_UNKNOWN, &stamp) || stamp.plain ||
-        !(notation->orders & stamp.orders))
+        !(notation->known.orders & stamp.orders))
         return false;
-    notation->orders &= stamp.orders;
+    notation->known.orders &= stamp.orders;
     for (int order = 0; order < ORDER_COUNT; order++) {
         int direction =
             turns->dates ? (stamp.days[order] > turns->last[order]) - (stamp.days[order] < turns->last[order]) : 0;
@@ -86,9 +113,9 @@ static bool settles_order(Notation *notation, void *context) {
     }
     turns->dates++;
     /* Day against month waits for a day above 12. Only a two-digit year needs the direction to be told early. */
-    if (notation->orders >> ORDER_YMD & 1 && __builtin_popcount(notation->orders) == 2)
+    if (notation->known.orders >> ORDER_YMD & 1 && __builtin_popcount(notation->known.orders) == 2)
         drop_winding_orders(notation, turns, false);
-    return is_single(notation->orders);
+    return is_single(notation->known.orders);
 }
 
 static bool has_one_reading(const Stamp *stamp, unsigned orders) {
@@ -100,46 +127,44 @@ static bool has_one_reading(const Stamp *stamp, unsigned orders) {
 static bool narrow_orders(Notation *notation, const Stamp *stamp, Error *error) {
     Rows *rows = notation->rows;
     uint32_t column = notation->layout->date;
-    if (!(notation->orders & stamp->orders))
+    if (!(notation->known.orders & stamp->orders))
         return FAIL_AT_ROW(rows, error, "the date \"%.60s\" cannot be read %s, as %s", rows->cells[column],
                            notation_describe_dates(notation),
-                           notation->choices->order == ORDER_UNKNOWN ? "the others are" : "--date-format asks");
-    notation->orders &= stamp->orders;
-    if (has_one_reading(stamp, notation->orders)) return true;
+                           notation->choices->dates.order == ORDER_UNKNOWN ? "the others are" : "`date-format` asks");
+    notation->known.orders &= stamp->orders;
+    if (has_one_reading(stamp, notation->known.orders)) return true;
     Turns turns = {0};
     TRY(look_ahead(notation, settles_order, &turns, error));
     drop_winding_orders(notation, &turns, true);
-    if (is_single(notation->orders)) return true;
-    return FAIL_AT_ROW(
-        rows, error,
-        "the date \"%.60s\" is ambiguous, and no other in the file settles whether the day%s comes first; "
-        "give --date-format dmy or --date-format mdy%s",
-        rows->cells[column], stamp->short_year ? ", the month or the year" : " or the month",
-        stamp->short_year ? ", or ymd" : "");
+    if (is_single(notation->known.orders)) return true;
+    return FAIL_AT_ROW(rows, error,
+                       "the date \"%.60s\" is ambiguous, and no other in the file settles whether the day%s comes "
+                       "first; give `date-format=dmy` or `date-format=mdy`%s",
+                       rows->cells[column], stamp->short_year ? ", the month or the year" : " or the month",
+                       stamp->short_year ? ", or ymd" : "");
 }
 
 static bool resolve_day(Notation *notation, const Stamp *stamp, int64_t *day, Error *error) {
-    *(stamp->plain ? &notation->saw_plain_date : &notation->saw_ordered_date) = true;
-    if (notation->saw_plain_date && notation->saw_ordered_date && !notation->mixed_dates_line)
+    *(stamp->plain ? &notation->known.saw_plain_date : &notation->known.saw_ordered_date) = true;
+    if (notation->known.saw_plain_date && notation->known.saw_ordered_date && !notation->mixed_dates_line)
         notation->mixed_dates_line = notation->rows->line;
     if (!stamp->plain) TRY(narrow_orders(notation, stamp, error));
-    *day = stamp->days[__builtin_ctz(stamp->plain ? stamp->orders : notation->orders)];
+    *day = stamp->days[__builtin_ctz(stamp->plain ? stamp->orders : notation->known.orders)];
     if (!stamp->short_year) return true;
     notation->first_short_year_day = MIN(notation->first_short_year_day, *day);
     notation->last_short_year_day = MAX(notation->last_short_year_day, *day);
     return notation->last_short_year_day - notation->first_short_year_day < NEARLY_A_CENTURY ||
            FAIL_AT_ROW(notation->rows, error,
-                       "two-digit years are read as 1950 to 2049, and these run past an end of that; "
-                       "export the dates with four-digit years");
+                       "two-digit years are read as 1950 to 2049, and these run past an end of that; export the dates "
+                       "with four-digit years");
 }
 
 /* Pieces of one file may differ in unit, so each count's size tells its own, except near 1970, where it cannot. */
 static bool read_epoch(Notation *notation, Count count, int64_t *time) {
     int64_t units = notation->epoch_units_a_second, by_size = epoch_unit_of(fabs((double)count.whole));
-    bool near_1970 =
-        llabs(notation->last_epoch_time) < 400 * MICROSECONDS_A_DAY && llabs(count.whole / units) < 100000000;
+    bool near_1970 = follows_epoch_near_1970(notation) && llabs(count.whole / units) < 100000000;
     bool is_first = notation->last_epoch_time == 0;
-    if (!notation->choices->epoch_units_a_second && (!near_1970 || (is_first && llabs(count.whole) > 1000000000)))
+    if (!notation->choices->dates.epoch_units_a_second && (!near_1970 || (is_first && llabs(count.whole) > 1000000000)))
         units = by_size;
     if (llabs(count.whole / units) >= MOST_EPOCH_SECONDS) return false;
     *time = units > MICROSECONDS_A_SECOND ? count.whole / (units / MICROSECONDS_A_SECOND)
@@ -157,7 +182,7 @@ static int64_t fraction_of_day(int64_t millionths) {
 /* A spreadsheet strips the leading zeros of 093000, and the column's longest cell tells how many there were. */
 static bool read_clock_cell(const Notation *notation, TimeOfDay *clock) {
     const char *text = rows_cell(notation->rows, notation->layout->clock);
-    const Column *column = &notation->layout->survey->columns[notation->layout->clock];
+    const Column *column = &notation->layout->detected->columns[notation->layout->clock];
     Count count;
     if (!count_parse(text, &count) || count.whole < 0) return time_of_day_parse(text, clock);
     if (column->largest > 0 && column->largest < 1) {
@@ -207,10 +232,10 @@ bool notation_time(Notation *notation, LocalTime *time, bool *found, Error *erro
         *found = true;
         day = notation->last_iso_day;
     } else {
-        *found = stamp_parse(text, notation->choices->order, &stamp);
+        *found = date_format_read(&notation->choices->dates, text, &stamp);
         if (!*found) return true;
         TRY(resolve_day(notation, &stamp, &day, error));
-        if (stamp.plain) remember_iso_date(notation, text, day);
+        if (stamp.plain && !notation->choices->dates.pattern) remember_iso_date(notation, text, day);
     }
     if (layout->clock != NO_COLUMN && !read_clock_cell(notation, &stamp.clock)) {
         const char *clock = rows_cell(notation->rows, layout->clock);
@@ -220,7 +245,7 @@ bool notation_time(Notation *notation, LocalTime *time, bool *found, Error *erro
     if (stamp.clock.offset_kind == OFFSET_NAMED && !notation->choices->has_zone)
         return FAIL_AT_ROW(
             notation->rows, error,
-            "the time's zone has a name that does not tell its offset; give it, as in --time-zone America/Chicago");
+            "the time's zone has a name that does not tell its offset; give it, as in `time-zone=America/Chicago`");
     *time = (LocalTime){day * MICROSECONDS_A_DAY + stamp.clock.microseconds,
                         stamp.clock.offset_kind == OFFSET_GIVEN ? stamp.clock.offset : NO_OFFSET};
     return true;
@@ -240,27 +265,28 @@ static bool settles_mark(Notation *notation, void *context) {
     double value;
     bool is_bar = is_digit(*rows_cell(rows, layout->date)) ||
                   number_parse_any(rows_cell(rows, layout->groups[0].fields[ROLE_CLOSE]), &value);
-    for (uint32_t i = 0; is_bar && i < MIN(rows->filled, layout->survey->column_count) && !notation->decimal_mark; i++)
+    for (uint32_t i = 0;
+         is_bar && i < MIN(rows->filled, layout->detected->column_count) && !notation->known.decimal_mark; i++)
         if (i != layout->date && i != layout->clock && i != layout->symbol &&
-            !is_named_as_time(&layout->survey->columns[i]))
-            notation->decimal_mark = mark_shown_by(rows->cells[i]);
-    return notation->decimal_mark || rows->line >= *(const uint32_t *)context;
+            !is_named_as_time(&layout->detected->columns[i]))
+            notation->known.decimal_mark = mark_shown_by(rows->cells[i]);
+    return notation->known.decimal_mark || rows->line >= *(const uint32_t *)context;
 }
 
 /* Programs write 113.450 for the yen, between commas or tabs; what writes 113.450 for a whole number uses semicolons,
  * or puts the day first. */
 static bool point_is_customary(const Notation *notation, const char *text) {
     char separator = notation->rows->separator;
-    return strchr(text, '.') && (separator == ',' || (separator != ';' && !notation->saw_ordered_date));
+    return strchr(text, '.') && (separator == ',' || (separator != ';' && !notation->known.saw_ordered_date));
 }
 
 static bool settle_mark(Notation *notation, uint32_t column, Error *error) {
     bool customary = point_is_customary(notation, notation->rows->cells[column]);
     uint32_t last_line = customary ? notation->rows->line + ROWS_AHEAD_BEFORE_ASSUMING : UINT32_MAX;
     TRY(look_ahead(notation, settles_mark, &last_line, error));
-    notation->decimal_assumed = !notation->decimal_mark && customary;
-    if (notation->decimal_assumed) notation->decimal_mark = '.';
-    notation->decimal_unsettled = !notation->decimal_mark;
+    notation->known.decimal_assumed = !notation->known.decimal_mark && customary;
+    if (notation->known.decimal_assumed) notation->known.decimal_mark = '.';
+    notation->known.decimal_unsettled = !notation->known.decimal_mark;
     return true;
 }
 
@@ -269,27 +295,27 @@ static bool fail_number(const Notation *notation, uint32_t column, Error *error)
     double value;
     if (!number_parse_any(text, &value))
         return FAIL_AT_ROW(notation->rows, error, "cannot read \"%.60s\" in column %u as a number", text, column + 1);
-    if (!notation->decimal_mark)
-        return FAIL_AT_ROW(
-            notation->rows, error,
-            "the number \"%.60s\" is ambiguous, and no other in the file settles whether that mark is the "
-            "decimal one; give --decimal point or --decimal comma",
-            text);
+    if (!notation->known.decimal_mark)
+        return FAIL_AT_ROW(notation->rows, error,
+                           "the number \"%.60s\" is ambiguous, and no other in the file settles whether that mark is "
+                           "the decimal one; give `decimal=point` or `decimal=comma`",
+                           text);
     return FAIL_AT_ROW(notation->rows, error, "the number \"%.60s\" cannot be read with a decimal %s, as %s", text,
-                       notation->decimal_mark == '.' ? "point" : "comma",
-                       notation->choices->decimal_mark ? "--decimal asks"
-                                                       : "the others are; mend it, or give --decimal");
+                       notation->known.decimal_mark == '.' ? "point" : "comma",
+                       notation->choices->decimal_mark ? "`decimal` asks"
+                                                       : "the others are; mend it, or give `decimal`");
 }
 
 bool notation_number(Notation *notation, uint32_t column, bool required, double *value, Error *error) {
     const char *text = rows_cell(notation->rows, column);
-    if (!notation->decimal_mark && number_parse_any(text, value)) {
+    if (!notation->known.decimal_mark && number_parse_any(text, value)) {
         if (!strpbrk(text, ".,")) return true;
-        notation->decimal_mark = mark_shown_by(text);
-        if (!notation->decimal_mark && !notation->decimal_unsettled) TRY(settle_mark(notation, column, error));
+        notation->known.decimal_mark = mark_shown_by(text);
+        if (!notation->known.decimal_mark && !notation->known.decimal_unsettled)
+            TRY(settle_mark(notation, column, error));
         text = rows_cell(notation->rows, column);
     }
-    if (notation->decimal_mark && number_parse(text, notation->decimal_mark, value)) return true;
+    if (notation->known.decimal_mark && number_parse(text, notation->known.decimal_mark, value)) return true;
     *value = NAN;
     return !required || number_is_missing(text) || fail_number(notation, column, error);
 }
@@ -298,5 +324,5 @@ const char *notation_describe_dates(const Notation *notation) {
     static const char *const ORDER_NAMES[] = {"day first", "month first", "year first"};
     if (notation->layout->form == FORM_EPOCH) return "epoch";
     if (notation->layout->form == FORM_SERIAL) return "spreadsheet serial";
-    return notation->saw_ordered_date ? ORDER_NAMES[__builtin_ctz(notation->orders)] : "unambiguous";
+    return notation->known.saw_ordered_date ? ORDER_NAMES[__builtin_ctz(notation->known.orders)] : "unambiguous";
 }

@@ -12,24 +12,32 @@ typedef struct {
     int32_t offset; /* seconds ahead of UTC, or NO_OFFSET */
 } LocalTime;
 
+/* What the rows so far have shown. It changes a few times in a file at most. */
+typedef struct {
+    unsigned orders; /* a bit for each order that every date so far allows */
+    bool saw_plain_date, saw_ordered_date;
+    char decimal_mark; /* zero until a number shows it */
+    bool decimal_assumed, decimal_unsettled;
+} KnownNotation;
+
 typedef struct {
     Rows *rows;
     const Layout *layout;
     const Choices *choices;
 
-    unsigned orders; /* a bit for each order that every date so far allows */
-    bool saw_plain_date, saw_ordered_date;
-    uint32_t mixed_dates_line; /* the first at which both had been seen */
+    KnownNotation known;
+    uint32_t mixed_dates_line; /* the first at which plain and ordered dates had both been seen */
     int64_t first_short_year_day, last_short_year_day;
     char last_iso_date[sizeof "2021-03-15T"]; /* with the mark after it; the next row likely shares it */
     int64_t last_iso_day;
     int64_t epoch_units_a_second, last_epoch_time;
-
-    char decimal_mark; /* zero until a number shows it */
-    bool decimal_assumed, decimal_unsettled;
 } Notation;
 
 Notation notation_start(Rows *rows, const Layout *layout, const Choices *choices);
+
+/* A copy that began as `start` has read the next rows, and become `end`. If `notation` would have read them the same,
+ * it learns what the copy did, and true is returned. */
+bool notation_follow(Notation *notation, const Notation *start, const Notation *end);
 
 /* Reads the current row's time. A cell that is no time at all sets `found` to false, and is no error. */
 MUST_CHECK bool notation_time(Notation *notation, LocalTime *time, bool *found, Error *error);

@@ -1,14 +1,15 @@
 #include "data/reader/numbers.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "data/base/memory.h"
-#include "data/reader/words.h"
+#include "data/c_locale.h"
+#include "data/words.h"
 
 enum { MOST_DIGITS = 96, DIGITS_IN_64_BITS = 19 };
 
@@ -89,7 +90,7 @@ static void take_exponent_and_suffix(const char **text, Decimal *decimal) {
     skip_one_of(&next, SPACES);
     for (size_t i = 0; i < COUNT_OF(SUFFIXES); i++) {
         size_t length = strlen(SUFFIXES[i].text);
-        if (strncasecmp(next, SUFFIXES[i].text, length) != 0 || (next[length] >= 'A' && next[length] <= 'z')) continue;
+        if (!starts_in_any_case(next, SUFFIXES[i].text) || (next[length] >= 'A' && next[length] <= 'z')) continue;
         decimal->exponent += SUFFIXES[i].exponent;
         *text = next + length;
         return;
@@ -102,7 +103,7 @@ static bool take_sign(const char **text) {
     return false;
 }
 
-static bool parse_decorated(const char *text, char mark, double *value) {
+__attribute__((noinline)) static bool parse_decorated(const char *text, char mark, double *value) {
     bool bracketed = *text == '(', negative = false;
     if (!is_digit(*text)) {
         text += bracketed;
@@ -125,28 +126,21 @@ static bool parse_decorated(const char *text, char mark, double *value) {
     if (bracketed && *text++ != ')') return false;
     if (*text) return false;
     snprintf(decimal.digits + decimal.count, sizeof decimal.digits - MOST_DIGITS, "e%d", decimal.exponent);
-    *value = strtod(decimal.digits, NULL);
+    *value = strtod_l(decimal.digits, NULL, c_locale());
     if (negative) *value = 0 - *value;
     return isfinite(*value);
 }
 
-/* digits / 10^decimals, rounded as strtod would, which is several times slower. */
-static double divide_by_power_of_ten(uint64_t digits, size_t decimals) {
-    static const double POWERS[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
-                                    1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
-    if (digits < UINT64_C(1) << 53) return (double)(int64_t)digits / POWERS[decimals];
-    /* The quotient has 56 to 63 bits, and its lowest records a remainder, so it rounds as the exact one would. */
-    uint64_t divisor = (uint64_t)(int64_t)POWERS[decimals];
-    int shift = MIN(62 + __builtin_clzll(digits) - __builtin_clzll(divisor), 62);
-    if (shift < 0) return (double)digits;
-    unsigned __int128 scaled = (unsigned __int128)digits << shift;
-    uint64_t quotient = (uint64_t)(scaled / divisor);
-    return (double)(int64_t)(quotient | (quotient * divisor != (uint64_t)scaled)) / (double)(INT64_C(1) << shift);
+/* Appends a run of digits to `number`, and returns the run's end. */
+static inline const char *append_digits(const char *next, uint64_t *number) {
+    for (unsigned digit; (digit = (unsigned char)*next - (unsigned)'0') < 10; next++) *number = *number * 10 + digit;
+    return next;
 }
 
-/* Appends a run of digits to `number`, eight at a time where it can, and returns the run's end. */
-static inline const char *append_digits(const char *next, const char *end, uint64_t *number) {
-    for (uint64_t word; end - next >= 8; next += 8) {
+/* The same, eight digits at a time where it can. */
+static inline const char *append_many_digits(const char *next, uint64_t *number) {
+    for (size_t left = strlen(next); left >= sizeof(uint64_t); left -= sizeof(uint64_t), next += sizeof(uint64_t)) {
+        uint64_t word;
         memcpy(&word, next, sizeof word);
         word ^= 0x3030303030303030U;
         if ((word | (word + 0x0606060606060606U)) & 0xf0f0f0f0f0f0f0f0U) break;
@@ -154,23 +148,30 @@ static inline const char *append_digits(const char *next, const char *end, uint6
         word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
         *number = *number * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
     }
-    for (; is_digit(*next); next++) *number = *number * 10 + (uint64_t)(*next - '0');
-    return next;
+    return append_digits(next, number);
+}
+
+/* One division of exact numbers rounds as strtod does, in a tenth of its time. A long double holds more digits exactly,
+ * and rounding its quotient again is safe unless that lies midway between two doubles. */
+static bool divide_exactly(uint64_t digits, size_t decimals, double *value) {
+    static const double POWERS[DIGITS_IN_64_BITS] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
+                                                     1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
+    if (digits < UINT64_C(1) << DBL_MANT_DIG) {
+        *value = (double)(int64_t)digits / POWERS[decimals];
+        return true;
+    }
+    long double quotient = (long double)digits / POWERS[decimals], mirrored = 2 * quotient - (double)quotient;
+    *value = (double)quotient;
+    return LDBL_MANT_DIG >= 64 && (quotient == *value || (double)mirrored != mirrored);
 }
 
 bool number_parse(const char *text, char mark, double *value) {
-    const char *next = text, *fraction = NULL;
     uint64_t digits = 0;
-    for (; is_digit(*next); next++) digits = digits * 10 + (uint64_t)(*next - '0');
-    if (*next == mark) {
-        fraction = next + 1;
-        next = append_digits(fraction, text + strlen(text), &digits);
-    }
-    size_t count = (size_t)(next - text) - (fraction != NULL), decimals = fraction ? (size_t)(next - fraction) : 0;
-    if (*next || !is_digit(*text) || count > DIGITS_IN_64_BITS || decimals >= DIGITS_IN_64_BITS)
-        return parse_decorated(text, mark, value);
-    *value = divide_by_power_of_ten(digits, decimals);
-    return true;
+    const char *point = append_digits(text, &digits),
+               *end = *point == mark ? append_many_digits(point + 1, &digits) : point;
+    size_t decimals = end > point ? (size_t)(end - point) - 1 : 0, count = (size_t)(point - text) + decimals;
+    bool is_plain = !*end && point > text && count <= DIGITS_IN_64_BITS;
+    return (is_plain && divide_exactly(digits, decimals, value)) || parse_decorated(text, mark, value);
 }
 
 bool number_parse_any(const char *text, double *value) {
@@ -178,7 +179,7 @@ bool number_parse_any(const char *text, double *value) {
 }
 
 bool number_is_missing(const char *text) {
-    if (*text == '#') return true;
+    if (!*text || *text == '#' || is_digit(*text)) return !is_digit(*text);
     char words[WORDS_SIZE];
     words_fold(text, strlen(text), words);
     if (!*words) return strlen(text) <= strlen("—");

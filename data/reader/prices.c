@@ -12,7 +12,7 @@ enum { A_FEW_ROWS = 3 };
 
 typedef struct {
     Series *series;
-    Journal *journal;
+    ReadWarnings *warnings;
     double *open, *high, *low, *close, *volume;
     const double *adjusted; /* or NULL */
     bool has[ROLE_VOLUME + 1];
@@ -27,8 +27,8 @@ static size_t count_positive(const double *values, size_t count) {
 
 static void note(Cleaning *cleaning, Tally *tally, Flaw flaw, size_t row) {
     Place place = cleaning->series->place[row];
-    journal_count(cleaning->journal, flaw, place);
-    if (tally) tally->first = tally->count++ ? MIN(tally->first, place) : place;
+    warnings_count(cleaning->warnings, flaw, place);
+    if (tally) tally_add(tally, (Tally){1, place});
 }
 
 /* Brokers leave the volume at zero and count ticks. */
@@ -114,35 +114,33 @@ static bool volume_follows_close(const Cleaning *cleaning) {
 
 static bool check_columns(const Cleaning *cleaning, size_t rows_read, Error *error) {
     const Series *series = cleaning->series;
-    Journal *journal = cleaning->journal;
-    const char *file = journal->files[series->file].name;
+    ReadWarnings *warnings = cleaning->warnings;
+    const char *file = warnings->origins->name;
     Tally impossible = cleaning->impossible, misshapen = cleaning->misshapen;
     if (impossible.count >= A_FEW_ROWS && impossible.count > rows_read / 3)
-        return FAIL_AT(
-            journal, impossible.first, error,
-            "%u of %zu rows have a price at or below zero, so these are not prices that can be traded; if it "
-            "is the wrong column, give --columns (open=none leaves one out)",
-            impossible.count, rows_read);
+        return FAIL_AT(warnings, impossible.first, error,
+                       "%u of %zu rows have a price at or below zero, so these are not prices that can be traded; if "
+                       "it is the wrong column, give `columns` (open=none leaves one out)",
+                       impossible.count, rows_read);
     if (misshapen.count >= (series->by_position ? 1 : A_FEW_ROWS) &&
         misshapen.count > series->count / (series->by_position ? 4 : 2))
-        return FAIL_AT(
-            journal, misshapen.first, error,
-            "in %u of %zu bars the high and low do not hold the other prices, so the columns are not what they "
-            "seem; name them in order, as in --columns time,open,high,low,close,volume",
-            misshapen.count, series->count);
+        return FAIL_AT(warnings, misshapen.first, error,
+                       "in %u of %zu bars the high and low do not hold the other prices, so the columns are not what "
+                       "they seem; name them in order, as in `columns=time,open,high,low,close,volume`",
+                       misshapen.count, series->count);
     if (series->by_position && (open_and_close_seem_swapped(cleaning) || volume_follows_close(cleaning)))
         return FAIL(error,
-                    "%s has no header, and its columns do not behave like open, high, low, close and volume; name "
-                    "them in order, as in --columns time,open,high,low,close,adj-close,volume",
+                    "%s has no header, and its columns do not behave like open, high, low, close and volume; name them "
+                    "in order, as in `columns=time,open,high,low,close,adj-close,volume`",
                     file);
     if (open_and_close_seem_swapped(cleaning))
-        return journal_warn(journal, error, "%s: the opens behave like closes, and the closes like opens; check them",
-                            file);
+        return warnings_add(warnings, FLAW_SWAPPED_PRICES, error,
+                            "%s: the opens behave like closes, and the closes like opens; check them", file);
     int present = cleaning->has[ROLE_OPEN] + cleaning->has[ROLE_HIGH] + cleaning->has[ROLE_LOW];
     bool others_may_be_prices = series->field_count >= NUMBER_ROLE_COUNT + 3;
     if (present == 3 || series->count == 0 || (present == 0 && !others_may_be_prices)) return true;
-    return journal_warn(journal, error,
-                        "%s: found no%s%s%s, so the bar's other prices stand in; --columns can name them", file,
+    return warnings_add(warnings, FLAW_ABSENT_PRICES, error,
+                        "%s: found no%s%s%s, so the bar's other prices stand in; `columns` can name them", file,
                         cleaning->has[ROLE_OPEN] ? "" : " open", cleaning->has[ROLE_HIGH] ? "" : " high",
                         cleaning->has[ROLE_LOW] ? "" : " low");
 }
@@ -153,16 +151,16 @@ static bool choose_adjusted_close(Cleaning *cleaning, Error *error) {
     size_t filled = count_positive(adjusted, series->count);
     if (filled == 0) return true;
     if (2 * filled > count_positive(cleaning->close, series->count)) cleaning->adjusted = adjusted;
-    return cleaning->adjusted ||
-           journal_warn(cleaning->journal, error, "%s: the adjusted close is mostly empty, so prices are not adjusted",
-                        cleaning->journal->files[series->file].name);
+    return cleaning->adjusted || warnings_add(cleaning->warnings, FLAW_BROKEN_ADJUSTED, error,
+                                              "%s: the adjusted close is mostly empty, so prices are not adjusted",
+                                              cleaning->warnings->origins->name);
 }
 
-bool prices_clean(Series *series, Journal *journal, Error *error) {
+bool prices_clean(Series *series, Error *error) {
     choose_volume(series);
     const Field *fields = series->fields;
     Cleaning cleaning = {.series = series,
-                         .journal = journal,
+                         .warnings = &series->warnings,
                          .open = fields[ROLE_OPEN].values,
                          .high = fields[ROLE_HIGH].values,
                          .low = fields[ROLE_LOW].values,

@@ -5,4 +5,4 @@
 
 /* Takes one file's series. Leaves rows whose prices are adjusted and keep the promises of Bars, and drops the others
  * and the fields that have served. Fails where so many are flawed that the columns must be wrong. */
-MUST_CHECK bool prices_clean(Series *series, Journal *journal, Error *error);
+MUST_CHECK bool prices_clean(Series *series, Error *error);

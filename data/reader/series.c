@@ -3,11 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
+#include "data/bars.h"
 #include "data/base/memory.h"
-#include "data/reader/limits.h"
-#include "data/times.h"
+#include "data/reader/size_limits.h"
+#include "data/words.h"
 
 typedef struct {
     int64_t time;
@@ -30,8 +30,8 @@ bool series_list_add(SeriesList *list, const char *symbol, const Layout *layout,
     *series = (Series){.symbol = symbol ? memory_copy_text(symbol, error) : NULL, .by_position = layout->by_position};
     TRY(series->symbol || !symbol);
     for (uint32_t i = 0; i < group->field_count; i++) {
-        const char *name = i < NUMBER_ROLE_COUNT ? NULL : layout->survey->columns[group->fields[i]].name;
-        TRY(add_field(series, name, i <= ROLE_VOLUME || group->fields[i] != NO_COLUMN, error));
+        const char *name = i < NUMBER_ROLE_COUNT ? NULL : layout->detected->columns[group->fields[i]].name;
+        TRY(add_field(series, name, group_stores(group, i), error));
     }
     return true;
 }
@@ -44,9 +44,21 @@ void series_drop_field(Series *series, uint32_t field) {
 
 void series_destroy(Series *series) {
     for (uint32_t i = 0; i < series->field_count; i++) series_drop_field(series, i);
+    warnings_destroy(&series->warnings);
     void *owned[] = {series->symbol, series->time, series->offset, series->place, series->fields};
     for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);
     *series = (Series){0};
+}
+
+void series_list_drop_empty(SeriesList *list) {
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i].count)
+            list->items[kept++] = list->items[i];
+        else
+            series_destroy(&list->items[i]);
+    }
+    list->count = kept;
 }
 
 void series_list_destroy(SeriesList *list) {
@@ -119,7 +131,7 @@ static int64_t rough_time(const Series *series, size_t row) {
     return series->time[row] - (series->offset[row] == NO_OFFSET ? 0 : series->offset[row] * MICROSECONDS_A_SECOND);
 }
 
-void series_settle_times(Series *series, const Zone *zone, Journal *journal) {
+void series_settle_times(Series *series, const Zone *zone) {
     int64_t *time = series->time, direction = 0;
     for (size_t i = 1; i < series->count; i++) {
         int64_t step = rough_time(series, i) - rough_time(series, i - 1);
@@ -129,9 +141,9 @@ void series_settle_times(Series *series, const Zone *zone, Journal *journal) {
     for (size_t i = 0; i < series->count; i++) {
         if (series->offset[i] == NO_OFFSET &&
             !zone_offset(zone, time[i], i ? time[i - 1] : INT64_MIN, &series->offset[i]))
-            journal_count(journal, FLAW_SKIPPED_TIME, series->place[i]);
+            warnings_count(&series->warnings, FLAW_SKIPPED_TIME, series->place[i]);
         time[i] -= series->offset[i] * MICROSECONDS_A_SECOND;
-        if (i && time[i] < time[i - 1]) journal_count(journal, FLAW_OUT_OF_ORDER, series->place[i]);
+        if (i && time[i] < time[i - 1]) warnings_count(&series->warnings, FLAW_OUT_OF_ORDER, series->place[i]);
     }
 }
 
@@ -175,7 +187,7 @@ bool series_sort(Series *series, Error *error) {
 static const double *matching_values(const Series *series, const Series *other, uint32_t other_field) {
     if (other_field < NUMBER_ROLE_COUNT) return series->fields[other_field].values;
     for (uint32_t i = NUMBER_ROLE_COUNT; i < series->field_count; i++)
-        if (strcasecmp(series->fields[i].name, other->fields[other_field].name) == 0) return series->fields[i].values;
+        if (equal_in_any_case(series->fields[i].name, other->fields[other_field].name)) return series->fields[i].values;
     return NULL;
 }
 

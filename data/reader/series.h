@@ -1,8 +1,8 @@
 /* One market's rows as they were read, before they are fit to be Bars. */
 #pragma once
 
-#include "data/reader/journal.h"
 #include "data/reader/notation.h"
+#include "data/reader/warnings.h"
 
 typedef struct {
     char *name;     /* of an extra column */
@@ -12,7 +12,9 @@ typedef struct {
 typedef struct {
     char *symbol; /* or NULL */
     uint32_t file;
-    bool by_position; /* see Layout */
+    ReadWarnings warnings; /* its own, so that each series can have a thread */
+    bool by_position;      /* see Layout */
+    int64_t step;          /* its bar size, after history_finish */
     size_t count, capacity;
     int64_t *time;   /* on the file's clock; in UTC after series_settle_times */
     int32_t *offset; /* see LocalTime */
@@ -30,6 +32,7 @@ typedef struct {
 /* Adds an empty series with a group's columns. Pointers into the list do not survive it. */
 MUST_CHECK bool series_list_add(SeriesList *list, const char *symbol, const Layout *layout, const Group *group,
                                 Error *error);
+void series_list_drop_empty(SeriesList *list);
 void series_list_destroy(SeriesList *list);
 void series_destroy(Series *series);
 
@@ -38,7 +41,7 @@ void series_copy_row(Series *series, size_t to, size_t from);
 void series_drop_field(Series *series, uint32_t field);
 
 /* Turns rows that run newest first around, and their times into UTC. */
-void series_settle_times(Series *series, const Zone *zone, Journal *journal);
+void series_settle_times(Series *series, const Zone *zone);
 
 /* For bars of a day or more whose clock is not UTC: makes each time the midnight that starts its own date. */
 void series_keep_dates(Series *series);

@@ -1,35 +1,40 @@
-/* A file, gzipped or not and in any of the usual encodings, as numbered lines of UTF-8. */
+/* A file's text, as a chain of blocks of whole lines of UTF-8. Blocks stay until they are released, so reading ahead
+ * works on a pipe too. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "data/reader/byte_stream.h"
+#include "data/reader/encoding.h"
 
-#include "data/base/error.h"
-
-typedef struct Source Source;
+typedef struct TextBlock {
+    Buffer text; /* never empty */
+    struct TextBlock *next;
+} TextBlock;
 
 typedef struct {
-    const char *text; /* without its line ending, and not terminated; NULL at the end of the file */
-    size_t size;
-    uint32_t number; /* from 1 */
-} Line;
+    ByteStream *stream;
+    const char *name; /* of the file, for messages */
+    size_t block_size;
+    Decoder decoder;
+    Buffer undecoded, unfinished_line;
+    TextBlock *first, *last, *spare;
+    size_t block_count; /* from the first to the last */
+    bool ended;
+    Error failure; /* what ended it early, if anything; it is reported when the reading gets that far */
+} Source;
 
-/* What messages call the file at `path`, where "-" is standard input. */
-const char *source_name(const char *path);
+/* `encoding` may be NULL, and `block_size` zero.
+ * The caller destroys `source`, after a failure too, and before closing the stream. */
+MUST_CHECK bool source_create(Source *source, ByteStream *stream, const char *encoding, size_t block_size,
+                              Error *error);
+void source_destroy(Source *source);
 
-/* Refuses what is plainly no table, such as a workbook or a web page. `path` must outlive the source. */
-MUST_CHECK Source *source_open(const char *path, Error *error);
-void source_close(Source *source);
+/* Reads on until so many blocks are held. Other threads may meanwhile read the text of those held before. */
+void source_load(Source *source, size_t block_count);
 
-/* The line is good until the next call. */
-MUST_CHECK bool source_next(Source *source, Line *line, Error *error);
+/* The block after `block`, or the first if that is NULL. At the end of the file it is NULL. */
+MUST_CHECK bool source_next(Source *source, const TextBlock *block, const TextBlock **next, Error *error);
 
-/* Reading ahead works on a pipe too: from source_hold to source_release the text stays in memory, and source_rewind
- * returns to the start of the line that was last read before the hold. */
-void source_hold(Source *source);
-void source_rewind(Source *source);
-void source_release(Source *source);
-size_t source_held_bytes(const Source *source);
+void source_release_first(Source *source);
 
-/* Of the lines read so far. */
+/* Of the blocks read so far. */
 const char *source_encoding(const Source *source);

@@ -1,14 +1,15 @@
 #include <math.h>
 
 #include "data/base/memory.h"
+#include "data/reader/csv_file.h"
 #include "data/reader/reader.h"
-#include "data/reader/table.h"
 
 /* A target that falls between two bars is acted on at the later one, so it can never be early. */
-static bool spread_targets(Series *series, const Journal *journal, const Bars *bars, double *targets, Error *error) {
+static bool spread_targets(Series *series, const ReadWarnings *warnings, const Bars *bars, double *targets,
+                           Error *error) {
     const double *values = series->fields[ROLE_CLOSE].values;
     for (size_t row = 0; row < series->count; row++)
-        if (isnan(values[row])) return FAIL_AT(journal, series->place[row], error, "the target is missing");
+        if (isnan(values[row])) return FAIL_AT(warnings, series->place[row], error, "the target is missing");
     if (is_daily_step(bars_typical_step(bars))) series_keep_dates(series);
     TRY(series_sort(series, error));
     size_t row = 0;
@@ -20,31 +21,29 @@ static bool spread_targets(Series *series, const Journal *journal, const Bars *b
     }
     return meets_a_bar ||
            FAIL(error, "no time in %s is that of a bar of %s; write them as evotrade inspect --bars does",
-                journal->files[0].name, bars->market);
+                warnings->origins->name, bars->market);
 }
 
 /* A lost row would be a lost trade. */
-static bool check_rows(const SeriesList *list, const Journal *journal, Error *error) {
+static bool check_rows(const SeriesList *list, const ReadWarnings *warnings, Error *error) {
     static const Flaw LOST_ROWS[] = {FLAW_SHORT_ROW, FLAW_TEXT_ROW};
     for (size_t i = 0; i < COUNT_OF(LOST_ROWS); i++) {
-        Tally tally = journal->files[0].tallies[LOST_ROWS[i]];
-        if (tally.count) return FAIL_AT(journal, tally.first, error, "the row is not a time and a target");
+        Tally tally = warnings->tallies[LOST_ROWS[i]];
+        if (tally.count) return FAIL_AT(warnings, tally.first, error, "the row is not a time and a target");
     }
-    return list->count == 1 || FAIL(error, "%s should hold the targets of one market", journal->files[0].name);
+    return list->count == 1 || FAIL(error, "%s should hold the targets of one market", warnings->origins->name);
 }
 
 bool read_targets(const char *path, const Bars *bars, double *targets, Error *error) {
-    Choices choices = {.picks[ROLE_CLOSE] = "target", .order = ORDER_UNKNOWN};
-    JournalFile file;
-    Reading reading = {0};
-    Journal journal = {.reading = &reading, .files = &file};
-    SeriesList list = {0};
-    TRY(ALLOCATE(reading.files, 1, error));
-    reading.file_count = 1;
-    bool ok = table_read(path, &choices, &journal, &list, reading.files, error);
+    Choices choices = {.picks[ROLE_CLOSE] = "target", .dates = ANY_DATE_FORMAT};
+    Contents file = {0};
+    ByteStream *stream = byte_stream_open(path, error);
+    bool ok = stream && csv_file_read(stream, &choices, &file, error);
     if (!ok) error_add_context(error, "targets need a header and rows of time,target");
-    ok = ok && check_rows(&list, &journal, error) && spread_targets(list.items, &journal, bars, targets, error);
-    series_list_destroy(&list);
-    reading_destroy(&reading);
+    ok = ok && check_rows(&file.list, &file.warnings, error);
+    if (ok) series_settle_times(file.list.items, &choices.zone);
+    ok = ok && spread_targets(file.list.items, &file.warnings, bars, targets, error);
+    byte_stream_close(stream);
+    contents_destroy(&file);
     return ok;
 }

@@ -1,8 +1,8 @@
 """Times the loading of minute bars beside pandas.read_csv, and measures the peak memory.
 
-    python3 tests/benchmarks/load.py PATH_TO_EVOTRADE [--bars 5000000]
+    python3 tests/benchmarks/load.py PATH_TO_EVOTRADE [--bars 5000000] [--earlier PATH_TO_ANOTHER_BUILD]
 
-Needs pandas. Exits with 1 if evotrade is the slower, takes 100 bytes a bar, or does not scale with the rows.
+Needs pandas. Exits with 1 if evotrade is slower than a peer, takes 100 bytes a bar, or does not scale with the rows.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -59,6 +60,7 @@ def main() -> int:
     parser.add_argument("evotrade")
     parser.add_argument("--bars", type=int, default=5_000_000)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--earlier", help="another build of evotrade, as a second peer")
     arguments = parser.parse_args()
     count, repeats, passed = arguments.bars, range(arguments.repeats), True
     with tempfile.TemporaryDirectory() as folder:
@@ -67,13 +69,19 @@ def main() -> int:
             write_bars(path, count // 10, digits)
             tenth, _ = min(time_evotrade(arguments.evotrade, path, count // 10) for _ in repeats)
             write_bars(path, count, digits)
-            runs = [(time_evotrade(arguments.evotrade, path, count), time_pandas(path, count)) for _ in repeats]
-            (seconds, peak), peer = min(own for own, _ in runs), min(other for _, other in runs)
+            own, peers = [], defaultdict(list)
+            for _ in repeats:
+                own.append(time_evotrade(arguments.evotrade, path, count))
+                peers[f"pandas {pd.__version__}"].append(time_pandas(path, count))
+                if arguments.earlier:
+                    peers["the earlier build"].append(time_evotrade(arguments.earlier, path, count)[0])
+            seconds, peak = min(own)
+            others = "".join(f"{name} {min(times):.2f} s, " for name, times in peers.items())
             print(
-                f"{count:,} bars, {label}: evotrade {seconds:.2f} s, pandas {pd.__version__} {peer:.2f} s, "
+                f"{count:,} bars, {label}: evotrade {seconds:.2f} s, {others}"
                 f"{peak / count:.0f} bytes a bar, {seconds / tenth:.1f} times as long as a tenth of the rows"
             )
-            passed &= seconds <= peer and peak < 100 * count and seconds < 15 * tenth
+            passed &= seconds <= min(map(min, peers.values())) and peak < 100 * count and seconds < 15 * tenth
     return 0 if passed else 1
 
 

@@ -3,8 +3,11 @@
 import datetime as dt
 import gzip
 import itertools
+import math
 import random
+import re
 import zoneinfo
+from decimal import Decimal
 
 import pytest
 
@@ -27,6 +30,11 @@ def write(evotrade):
         return name
 
     return write
+
+
+def as_flags(text):
+    """Names settings as the command line does."""
+    return re.sub(r"`([a-z-]+)(=[^`]*)?`", lambda m: f"--{m[1]}" + (f" {m[2][1:]}" if m[2] else ""), text)
 
 
 def closes(*rows):
@@ -68,6 +76,10 @@ DAILY_LAYOUTS = {
     "UTF-16 BE without a mark": DAYS.encode("utf-16-be"),
     "byte-order mark, carriage returns": "\ufeff" + DAYS.replace("\n", "\r"),
     "gzip": gzip.compress(DAYS.encode()),
+    "gzip in members": b"".join(gzip.compress(letter.encode()) for letter in DAYS) + bytes(9),
+    "Latin, which uchardet misnames": DAYS.replace("close", "Clôture").encode("cp1252"),
+    "UTF-8, then Windows-1252": f"{HEADER}2021-03-12,€{A}\n".encode() + f"2021-03-15,€{B}\n".encode("cp1252"),
+    "Windows-1251": f"Дата,Откр.,Макс.,Мин.,Цена,Объём\n12.03.2021,{A}\n15.03.2021,{B}\n".encode("cp1251"),
 }
 
 HOURLY_LAYOUTS = {
@@ -119,6 +131,10 @@ def test_numbers_are_rounded_correctly(evotrade, write):
     numbers = [
         f"{generator.uniform(1, 10) * 10 ** generator.randint(-3, 6):.{generator.randint(4, 19)}f}" for _ in range(5000)
     ]
+    # The nearest 19 digits to points midway between two doubles, where rounding twice goes wrong.
+    numbers += [
+        f"{Decimal(x) + Decimal(math.ulp(x)) / 2:.19g}" for x in (generator.uniform(1, 1e4) for _ in range(2000))
+    ]
     name = write(closes(*(f"{1600000000 + i},{number}" for i, number in enumerate(numbers))))
     assert list(map(float, column(evotrade, 4, name))) == list(map(float, numbers))
 
@@ -156,6 +172,7 @@ def test_numbers_are_rounded_correctly(evotrade, write):
         ("\n<!doctype html><p>Slow down", "web page"),
         ('{"note": "limit reached"}', "JSON"),
         (gzip.compress(DAYS.encode())[:-12], "cut short"),
+        (gzip.compress(DAYS.encode())[:-8] + bytes(8), "damaged"),
         (DAYS + "\0\0\0", "line 4: there is a zero byte"),
         (DAYS + "x" * (2**20 + 1), "line 4: the line is longer than the limit"),
         (DAYS + "," * 16384, "more columns than the limit"),
@@ -165,7 +182,7 @@ def test_numbers_are_rounded_correctly(evotrade, write):
 )
 def test_what_cannot_be_read_safely_is_refused_with_its_cause(evotrade, write, content, message):
     result = evotrade("inspect", write(content), status=1)
-    assert message in result.stderr and "prices.csv" in result.stderr and result.stdout == ""
+    assert message in as_flags(result.stderr) and "prices.csv" in result.stderr and result.stdout == ""
 
 
 @pytest.mark.parametrize(
@@ -222,9 +239,45 @@ def test_flags_settle_what_the_file_does_not(evotrade, write):
     assert evotrade("inspect", "--bars", *flags).stdout == HEADER + "2021-01-02T00:00:00Z,1234,1234,1234,1234,0\n"
 
 
-@pytest.mark.parametrize("flag", ["--columns=shut=1", "--date-format=soon", "--decimal=;", "--time-zone=Mars/Olympus"])
+@pytest.mark.parametrize("encoding", ["cp1250", "utf-32-be"])
+def test_encoding_names_what_is_not_detected(evotrade, write, encoding):
+    name = write(
+        f"Data,Otwarcie,Najwyższy,Najniższy,Zamknięcie,Wolumen\n2021-03-12,{A}\n2021-03-15,{B}\n".encode(encoding)
+    )
+    assert evotrade("inspect", "--bars", name, "--encoding", encoding.replace("-be", "be")).stdout == DAYS
+    assert "is not UTF-8 text" in evotrade("inspect", write(b"date,close\n\xff"), "--encoding=UTF-8", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cell", "time"),
+    [
+        ("%H:%M %d/%m/%Y", "09:30 01/02/2021", "2021-02-01T09:30:00Z"),
+        ("%H:%M %d/%m/%Y", "01/02/2021", "2021-02-01T00:00:00Z"),
+        ("%H:%M:%S.%f %d %b %y %z", "09:30:01.25 01 Feb 60 +0100", "1960-02-01T08:30:01.250Z"),
+        ("%Y-%d-%m", "2021-01-02", "2021-02-01T00:00:00Z"),
+        ("%Y%m", "202102", "2021-02-01T00:00:00Z"),
+        ("%Y/%j", "2021/032", "2021-02-01T00:00:00Z"),
+        ("%y%m%d%H%M", "2101100930", "2021-01-10T09:30:00Z"),
+        ("%a %b %d %I:%M %p %Y", "Mon Feb 01 12:30 AM 2021", "2021-02-01T00:30:00Z"),
+        # Of a pattern that does not fit, the order still counts.
+        ("%d/%m/%Y", "01.02.21 09:30", "2021-02-01T09:30:00Z"),
+        ("DD.MM.YYYY", "01/02/2021", "2021-02-01T00:00:00Z"),
+        ("%d-%M-%Y", "01-02-2021", "2021-02-01T00:00:00Z"),
+        ("%Y%m%d", "210315", "2021-03-15T00:00:00Z"),
+        ("%m/%d/%Y %I:%M", "02/01/2021 12:30", "2021-02-01T12:30:00Z"),
+        ("%m/%d/%Y %H:%M %p", "02/01/2021 1:30 PM", "2021-02-01T13:30:00Z"),
+        ("%m/%d/%Y %H:%M %Z", "02/01/2021 09:30 EST", "2021-02-01T14:30:00Z"),
+    ],
+)
+def test_date_format_takes_a_pattern(evotrade, write, pattern, cell, time):
+    assert column(evotrade, 0, write(closes(f"{cell},5")), "--date-format", pattern) == [time]
+
+
+@pytest.mark.parametrize(
+    "flag", ["--columns=shut=1", "--date-format=soon", "--decimal=;", "--time-zone=Mars/Olympus", "--encoding=runes"]
+)
 def test_wrong_reading_flag_is_wrong_usage(evotrade, sample, flag):
-    assert flag.split("=")[0] in evotrade("inspect", sample, flag, status=2).stderr
+    assert flag.split("=")[0] in as_flags(evotrade("inspect", sample, flag, status=2).stderr)
 
 
 def test_late_row_settles_the_early_ones_on_a_pipe_too(evotrade):
@@ -265,7 +318,7 @@ def test_pieces_of_one_market_need_join(evotrade, write):
         write(f"open_time,open,high,low,close,volume\n1615816800000000,{B}\n", "b.csv"),
         write(f"1615813200000,{A}\n", "a.csv"),
     )
-    assert "--join" in evotrade("inspect", *pieces, status=1).stderr
+    assert "--join" in as_flags(evotrade("inspect", *pieces, status=1).stderr)
     assert evotrade("inspect", "--bars", "--join", *pieces).stdout == HOURS
     markets = evotrade.json("inspect", write(DAYS, "x.csv"), write(DAYS, "y.csv"))["markets"]
     assert [market["market"] for market in markets] == ["x.csv", "y.csv"]

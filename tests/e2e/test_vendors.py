@@ -15,7 +15,7 @@ def test_every_vendor_file_reads_as_its_manifest_says(evotrade, shared):
             assert row["file"] in evotrade("inspect", path, status=1).stderr
             continue
         if "a refusal that names the flag is right too" in row["note"]:
-            assert "--date-format" in evotrade("inspect", path, status=1).stderr
+            assert "date-format" in evotrade("inspect", path, status=1).stderr
             found = evotrade.json("inspect", path, "--date-format", "mdy")
         else:
             found = evotrade.json("inspect", path)

@@ -1,18 +1,16 @@
-#include "data/reader/foreign.h"
+#include "data/reader/not_csv.h"
 
-#include <ctype.h>
-#include <stdbool.h>
 #include <string.h>
-#include <strings.h>
 
 #include "data/base/memory.h"
+#include "data/words.h"
 
 static const char WORKBOOK[] = "a spreadsheet workbook; save the sheet as CSV";
 static const char WEB_PAGE[] = "a web page, not a table of prices; the download probably failed, so fetch it again";
 static const char JSON[] = "JSON, perhaps a vendor's error message; ask the vendor for CSV";
 
 static const struct {
-    const char *start, *later, *verdict;
+    const char *start, *later, *reason;
 } SIGNATURES[] = {
     {"PK\3\4", "[Content_Types].xml", WORKBOOK},
     {"PK\3\4", "xl/", WORKBOOK},
@@ -23,7 +21,7 @@ static const struct {
     {"PAR1", "", "a Parquet file; convert it to CSV, as with pandas.read_parquet(FILE).to_csv(...)"},
     {"ARROW1", "", "an Arrow file; convert it to CSV, as with pandas.read_feather(FILE).to_csv(...)"},
     {"\x89HDF", "", "an HDF5 file; convert it to CSV"},
-    {"SQLite format 3", "", "an SQLite database; export the prices as CSV, or name a database of runs with --db"},
+    {"SQLite format 3", "", "an SQLite database; export the prices as CSV, or name a database of runs with `db`"},
     {"%PDF", "", "a PDF document; export the prices as CSV"},
     {"BZh", "1AY&SY", "compressed with bzip2; unpack it, or pipe it in from bzcat"},
     {"\3757zXZ", "", "compressed with xz; unpack it, or pipe it in from xzcat"},
@@ -42,21 +40,17 @@ static const struct {
     {"[[", "", JSON},
 };
 
-static bool contains(const char *bytes, size_t size, const char *text) {
-    size_t length = strlen(text);
-    for (size_t i = 0; i + length <= size; i++)
-        if (memcmp(bytes + i, text, length) == 0) return true;
-    return false;
-}
-
-const char *foreign_format(const char *bytes, size_t size) {
+bool check_is_csv(const ByteStream *stream, Error *error) {
+    size_t size;
+    const char *bytes = byte_stream_head(stream, &size);
+    if (size == 0) return FAIL(error, "%s is empty", byte_stream_name(stream));
     size_t at = size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    while (at < size && isspace((unsigned char)bytes[at])) at++;
+    while (at < size && bytes[at] && strchr(" \t\n\v\f\r", bytes[at])) at++;
     for (size_t i = 0; i < COUNT_OF(SIGNATURES); i++) {
         size_t length = strlen(SIGNATURES[i].start);
-        if (length <= size - at && strncasecmp(bytes + at, SIGNATURES[i].start, length) == 0 &&
-            contains(bytes, size, SIGNATURES[i].later))
-            return SIGNATURES[i].verdict;
+        if (length <= size - at && starts_in_any_case(bytes + at, SIGNATURES[i].start) &&
+            memmem(bytes, size, SIGNATURES[i].later, strlen(SIGNATURES[i].later)))
+            return FAIL(error, "%s is %s", byte_stream_name(stream), SIGNATURES[i].reason);
     }
-    return NULL;
+    return true;
 }

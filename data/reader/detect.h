@@ -4,6 +4,9 @@
 #include "data/reader/choices.h"
 #include "data/reader/rows.h"
 
+/* The columns are judged on so many rows. */
+enum { HEAD_BARS = 100 };
+
 /* A cell may be of several kinds at once. */
 typedef enum {
     CELL_FILLED, /* neither empty nor a word for "missing" */
@@ -34,12 +37,16 @@ typedef struct {
     uint32_t first_line;  /* of the first row that looks like a bar */
     uint32_t column_count;
     Column *columns;
-} Survey;
+} Detected;
 
-/* Sets the separator of `rows`, and leaves it at the start of the file. The caller destroys `survey`, after a failure
+/* Sets the separator of `rows`, and leaves it at the start of the file. The caller destroys `detected`, after a failure
  * too. */
-MUST_CHECK bool survey_create(Survey *survey, Rows *rows, const Choices *choices, Error *error);
-void survey_destroy(Survey *survey);
+MUST_CHECK bool detect_columns(Detected *detected, Rows *rows, const Choices *choices, Error *error);
+void detected_destroy(Detected *detected);
+
+/* Two steps of detect_columns, for columns that come from no file. `kinds` has a bit for each CellKind. */
+void column_count_cell(Column *column, unsigned kinds, double value);
+void detect_meanings(Detected *detected);
 
 /* Whether nearly all of a column's filled cells are of this kind. */
 static inline bool column_is(const Column *column, CellKind kind) {

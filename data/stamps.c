@@ -1,22 +1,17 @@
-#include "data/reader/stamps.h"
+#include "data/stamps.h"
 
 #include <string.h>
-#include <strings.h>
 
-#include "data/bars.h"
 #include "data/base/memory.h"
-#include "data/reader/words.h"
-#include "data/times.h"
+#include "data/words.h"
 
-enum { FIRST_YEAR = 1600, LAST_YEAR = 2299, FIRST_SHORT_YEAR = 1950 };
-
-/* Any first three or more letters of a name will do. */
+/* As words_fold leaves them. Any first three or more letters of a name will do. */
 static const char *const MONTHS[] = {
     "january januar janvier enero gennaio janeiro januari styczen январь января",
     "february februar fevrier febrero febbraio fevereiro februari luty февраль февраля",
     "march marz maerz mrz mars marzo marco maart mrt marzec марта",
     "april avril abril aprile kwiecien апрель апреля",
-    "may mayo maggio maio mei maj май мая",
+    "may mayo maggio maio mei maj маи мая",
     "june juni juin junio giugno junho czerwiec июнь июня",
     "july juli juillet julio luglio julho lipiec июль июля",
     "august aout agosto augustus augusti sierpien августа",
@@ -58,8 +53,7 @@ static const char *after_spaces(const char *text) {
     return strncmp(text, "\xe2\x80\xaf", 3) == 0 ? text + 3 : text;
 }
 
-/* Takes all the digits, and keeps the first six. */
-static int64_t take_millionths(const char **text) {
+int64_t take_millionths(const char **text) {
     int64_t millionths = 0;
     for (int64_t place = 100000; is_digit(**text); place /= 10) millionths += place * (*(*text)++ - '0');
     return millionths;
@@ -82,7 +76,7 @@ static bool parse_zone(const char *text, TimeOfDay *clock) {
     size_t letters = count_letters(text);
     if (letters) clock->offset_kind = OFFSET_NAMED;
     for (size_t i = 0; letters && i < COUNT_OF(ZONE_NAMES); i++) {
-        if (strlen(ZONE_NAMES[i].name) != letters || strncasecmp(text, ZONE_NAMES[i].name, letters) != 0) continue;
+        if (strlen(ZONE_NAMES[i].name) != letters || !starts_in_any_case(text, ZONE_NAMES[i].name)) continue;
         clock->offset_kind = OFFSET_GIVEN;
         clock->offset = ZONE_NAMES[i].hours * 3600;
     }
@@ -100,10 +94,10 @@ static bool parse_zone(const char *text, TimeOfDay *clock) {
 static bool take_half_of_day(const char **text, int *hour, bool *found) {
     const char *next = after_spaces(*text + (**text == '-'));
     int half = *next | 0x20;
-    size_t length = half != 'a' && half != 'p'             ? 0
-                    : strncasecmp(next + 1, ".m.", 3) == 0 ? 4
-                    : (next[1] | 0x20) == 'm'              ? 2
-                                                           : 0;
+    size_t length = half != 'a' && half != 'p'            ? 0
+                    : starts_in_any_case(next + 1, ".m.") ? 4
+                    : (next[1] | 0x20) == 'm'             ? 2
+                                                          : 0;
     *found = length && !is_letter(next[length]);
     if (!*found) return true;
     *text = next + length;
@@ -193,8 +187,8 @@ static void try_order(const DatePart parts[3], DateOrder order, Stamp *stamp) {
     DatePart year = parts[PLACES[order][0]], month = parts[PLACES[order][1]], day = parts[PLACES[order][2]];
     if ((year.digits != 2 && year.digits != 4) || month.digits > 2 || day.digits < 1 || day.digits > 2) return;
     Date date = {year.value, month.value, day.value};
-    if (year.digits == 2) date.year += date.year + 1900 >= FIRST_SHORT_YEAR ? 1900 : 2000;
-    if (date.year < FIRST_YEAR || date.year > LAST_YEAR || !date_is_valid(date)) return;
+    if (year.digits == 2) date.year = year_of_two_digits(date.year);
+    if (!is_believable_date(date)) return;
     stamp->orders |= 1U << order;
     stamp->days[order] = date_to_days(date);
     stamp->short_year = year.digits == 2;
@@ -237,6 +231,7 @@ bool stamp_parse(const char *text, DateOrder hint, Stamp *stamp) {
     if (*text == 'T' || *text == 't' || *text == '_' || *text == ',' || (*text == '.' && !is_digit(text[1]))) text++;
     text = after_spaces(text);
     if (!*text) return true;
+    stamp->has_clock = is_digit(*text);
     return is_digit(*text) ? time_of_day_parse(text, &stamp->clock)
                            : parse_zone(text, &stamp->clock) && stamp->clock.offset_kind == OFFSET_GIVEN;
 }

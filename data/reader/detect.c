@@ -1,13 +1,13 @@
-#include "data/reader/survey.h"
+#include "data/reader/detect.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "data/base/memory.h"
 #include "data/reader/numbers.h"
-#include "data/reader/words.h"
+#include "data/words.h"
 
-enum { HEAD_BARS = 100, HEAD_LINES = 2000, HEAD_BYTES = 4 << 20 };
+enum { HEAD_LINES = 2000, HEAD_BYTES = 4 << 20 };
 
 /* The earlier wins a tie: a comma in a file of semicolons is likelier a decimal mark. */
 static const char SEPARATORS[] = "\t;|, ";
@@ -26,7 +26,7 @@ typedef struct {
     uint32_t bars_seen;
     uint32_t numbers; /* in the current row */
     bool has_date, is_bar;
-} Walk;
+} Head;
 
 static unsigned cell_kinds(const char *text, const Choices *choices, double *value) {
     if (number_is_missing(text)) return 0;
@@ -34,60 +34,59 @@ static unsigned cell_kinds(const char *text, const Choices *choices, double *val
     Stamp stamp;
     Count count;
     if (number_parse_any(text, value)) kinds |= 1U << CELL_NUMBER;
-    if (stamp_parse(text, choices->order, &stamp))
+    if (date_format_read(&choices->dates, text, &stamp))
         kinds |= 1U << CELL_DATE | (stamp.clock.microseconds ? 1U << CELL_TIMED : 0);
     else if (!(kinds & 1U << CELL_NUMBER) && time_of_day_parse(text, &stamp.clock))
         kinds |= 1U << CELL_CLOCK;
     if (count_parse(text, &count)) {
         if (count_digits(text) == 6 && strcmp(text + 4, "00") == 0 && time_of_day_parse(text, &stamp.clock))
             kinds |= 1U << CELL_HHMMSS;
-        if (choices->form == FORM_EPOCH || count.whole >= 10000000 || count.whole <= -10000000)
+        if (choices->dates.form == FORM_EPOCH || count.whole >= 10000000 || count.whole <= -10000000)
             kinds |= 1U << CELL_EPOCH;
-        if (choices->form == FORM_SERIAL || (count.whole >= 10000 && count.whole < 80000)) kinds |= 1U << CELL_SERIAL;
+        if (choices->dates.form == FORM_SERIAL || (count.whole >= 10000 && count.whole < 80000))
+            kinds |= 1U << CELL_SERIAL;
     } else if (kinds == 1U << CELL_FILLED && is_weekday_name(text)) {
         kinds |= 1U << CELL_WEEKDAY;
     }
     return kinds;
 }
 
-static Walk walk_start(Rows *rows, const Choices *choices) {
-    source_rewind(rows->source);
-    rows->ended = false;
-    return (Walk){.rows = rows, .choices = choices};
+static Head head_start(Rows *rows, const Choices *choices) {
+    rows_rewind(rows);
+    return (Head){.rows = rows, .choices = choices};
 }
 
 /* Steps to the head's next row; sets rows->ended after its last. A bar has a time and, beside it, a number. */
-static bool walk_next(Walk *walk, Error *error) {
-    Rows *rows = walk->rows;
+static bool head_next(Head *head, Error *error) {
+    Rows *rows = head->rows;
     TRY(rows_next(rows, error));
-    rows->ended |=
-        walk->bars_seen == HEAD_BARS || rows->line > HEAD_LINES || source_held_bytes(rows->source) > HEAD_BYTES;
+    rows->ended |= head->bars_seen == HEAD_BARS || rows->line > HEAD_LINES || rows->next.bytes_before > HEAD_BYTES;
     bool has_time = false, time_is_number = true;
-    walk->numbers = 0;
-    walk->has_date = false;
+    head->numbers = 0;
+    head->has_date = false;
     for (uint32_t i = 0; i < rows->filled; i++) {
         double value;
-        unsigned kinds = cell_kinds(rows->cells[i], walk->choices, &value);
-        walk->numbers += kinds >> CELL_NUMBER & 1;
-        walk->has_date |= kinds >> CELL_DATE & 1;
+        unsigned kinds = cell_kinds(rows->cells[i], head->choices, &value);
+        head->numbers += kinds >> CELL_NUMBER & 1;
+        head->has_date |= kinds >> CELL_DATE & 1;
         has_time |= (kinds & ANY_TIME) != 0;
         if (kinds & ANY_TIME) time_is_number &= kinds >> CELL_NUMBER & 1;
     }
-    walk->is_bar = has_time && walk->numbers > (time_is_number ? 1U : 0U);
+    head->is_bar = has_time && head->numbers > (time_is_number ? 1U : 0U);
     /* "2021-03-15 13,5" is likelier an hour and a price than a date and 13.5. */
-    for (uint32_t i = 0; rows->separator == ' ' && i < rows->filled; i++) walk->is_bar &= !strchr(rows->cells[i], ',');
-    walk->bars_seen += walk->is_bar;
+    for (uint32_t i = 0; rows->separator == ' ' && i < rows->filled; i++) head->is_bar &= !strchr(rows->cells[i], ',');
+    head->bars_seen += head->is_bar;
     return true;
 }
 
 static bool measure_shape(Rows *rows, const Choices *choices, Shape *shape, Error *error) {
     *shape = (Shape){0};
-    for (Walk walk = walk_start(rows, choices);;) {
-        TRY(walk_next(&walk, error));
+    for (Head head = head_start(rows, choices);;) {
+        TRY(head_next(&head, error));
         if (rows->ended) return true;
-        if (!walk.is_bar) continue;
+        if (!head.is_bar) continue;
         shape->bars++;
-        shape->most_numbers = MAX(shape->most_numbers, walk.numbers);
+        shape->most_numbers = MAX(shape->most_numbers, head.numbers);
         if (shape->votes == 0) shape->width = rows->filled;
         shape->votes = shape->width == rows->filled ? shape->votes + 1 : shape->votes - 1;
     }
@@ -95,19 +94,19 @@ static bool measure_shape(Rows *rows, const Choices *choices, Shape *shape, Erro
 
 /* Quotes the first line that has a digit, as the likeliest to be meant for a bar. */
 static bool fail_no_bars(Rows *rows, Error *error) {
-    source_rewind(rows->source);
-    for (Line line = {0}; line.number < HEAD_LINES;) {
-        TRY(source_next(rows->source, &line, error));
-        if (!line.text) break;
+    rows_rewind(rows);
+    while (rows->next.lines_before < HEAD_LINES) {
+        TRY(rows_next_line(rows, error));
+        if (rows->ended) break;
         size_t digits = 0, quotes = 0;
-        for (size_t i = 0; i < line.size; i++) {
-            digits += is_digit(line.text[i]);
-            quotes += line.text[i] == '"';
+        for (size_t i = 0; i < rows->size; i++) {
+            digits += is_digit(rows->text[i]);
+            quotes += rows->text[i] == '"';
         }
         if (digits == 0) continue;
         return FAIL(error, "%s has no bars: no row has a date and a price in cells of their own. Line %u is: %.*s (%s)",
-                    rows->name, line.number, (int)MIN(line.size, 120), line.text,
-                    quotes % 2 ? "a quote is not closed" : "if the dates are unusual, give --date-format");
+                    rows->name, rows->line, (int)MIN(rows->size, 120), rows->text,
+                    quotes % 2 ? "a quote is not closed" : "if the dates are unusual, give `date-format`");
     }
     return FAIL(error, "%s has no bars: there is no row with a date and a price", rows->name);
 }
@@ -140,33 +139,31 @@ static int header_score(const Rows *rows) {
     return score;
 }
 
-static bool find_header(Survey *survey, Rows *rows, const Choices *choices, const Shape *shape, Error *error) {
+static bool find_header(Detected *detected, Rows *rows, const Choices *choices, const Shape *shape, Error *error) {
     int best = 1;
-    for (Walk walk = walk_start(rows, choices);;) {
-        TRY(walk_next(&walk, error));
-        if (rows->ended || (walk.is_bar && 2 * walk.numbers > shape->most_numbers)) break;
-        if (walk.has_date || walk.is_bar || rows->filled < 2) continue;
-        bool is_damaged_bar = walk.numbers > 0 && is_digit(*rows->cells[0]) && strlen(rows->cells[0]) >= 6;
+    for (Head head = head_start(rows, choices);;) {
+        TRY(head_next(&head, error));
+        if (rows->ended || (head.is_bar && 2 * head.numbers > shape->most_numbers)) break;
+        if (head.has_date || head.is_bar || rows->filled < 2) continue;
+        bool is_damaged_bar = head.numbers > 0 && is_digit(*rows->cells[0]) && strlen(rows->cells[0]) >= 6;
         int score = is_damaged_bar ? 0 : header_score(rows);
         bool names_prices = score > 6;
         if (score < best || (rows->count + 1 < shape->width && !names_prices)) continue;
         best = score;
-        survey->header_line = rows->line;
+        detected->header_line = rows->line;
     }
-    survey->first_line = rows->line;
+    detected->first_line = rows->line;
     return true;
 }
 
 static bool go_to_line(Rows *rows, uint32_t line, Error *error) {
-    source_rewind(rows->source);
+    rows_rewind(rows);
     do TRY(rows_next(rows, error));
     while (rows->line < line && !rows->ended);
     return true;
 }
 
-static void count_cell(Column *column, const char *text, const Choices *choices) {
-    double value = 0;
-    unsigned kinds = cell_kinds(text, choices, &value);
+void column_count_cell(Column *column, unsigned kinds, double value) {
     if (kinds & 1U << CELL_NUMBER) {
         bool follows = column->cells[CELL_NUMBER] > 0;
         column->rises += follows && value > column->last;
@@ -176,62 +173,74 @@ static void count_cell(Column *column, const char *text, const Choices *choices)
         column->largest = MAX(column->largest, fabs(value));
     }
     for (int kind = 0; kind < CELL_KIND_COUNT; kind++) column->cells[kind] += kinds >> kind & 1;
+}
+
+static void count_cell(Column *column, const char *text, const Choices *choices) {
+    double value = 0;
+    unsigned kinds = cell_kinds(text, choices, &value);
+    column_count_cell(column, kinds, value);
     column->longest = MAX(column->longest, (uint32_t)strlen(text));
 }
 
-static bool count_cells(Survey *survey, Rows *rows, const Choices *choices, Error *error) {
-    for (Walk walk = walk_start(rows, choices);;) {
-        TRY(walk_next(&walk, error));
+static bool count_cells(Detected *detected, Rows *rows, const Choices *choices, Error *error) {
+    for (Head head = head_start(rows, choices);;) {
+        TRY(head_next(&head, error));
         if (rows->ended) return true;
-        for (uint32_t i = 0; walk.is_bar && rows->line > survey->header_line && i < survey->column_count; i++)
-            count_cell(&survey->columns[i], rows_cell(rows, i), choices);
+        for (uint32_t i = 0; head.is_bar && rows->line > detected->header_line && i < detected->column_count; i++)
+            count_cell(&detected->columns[i], rows_cell(rows, i), choices);
     }
 }
 
 /* A header may be one name short: R leaves out the row names', and some exports the time of day's. */
-static bool find_nameless_column(const Survey *survey, const Rows *header, uint32_t *nameless, Error *error) {
+static bool find_nameless_column(const Detected *detected, const Rows *header, uint32_t *nameless, Error *error) {
     *nameless = UINT32_MAX;
-    if (header->count >= survey->column_count) return true;
+    if (header->count >= detected->column_count) return true;
     uint32_t date = 0;
-    while (date + 1 < survey->column_count && !column_is(&survey->columns[date], CELL_DATE)) date++;
-    if (header->count + 1 == survey->column_count && date + 1 < survey->column_count) {
+    while (date + 1 < detected->column_count && !column_is(&detected->columns[date], CELL_DATE)) date++;
+    if (header->count + 1 == detected->column_count && date + 1 < detected->column_count) {
         Role role = name_meaning(rows_cell(header, date)).role;
         if (role != ROLE_DATE && role != ROLE_CLOCK)
             *nameless = 0;
-        else if (column_is(&survey->columns[date + 1], CELL_CLOCK))
+        else if (column_is(&detected->columns[date + 1], CELL_CLOCK))
             *nameless = date + 1;
     }
     if (*nameless != UINT32_MAX) return true;
-    return FAIL_AT_ROW(
-        header, error,
-        "the header names %u columns but the rows have %u. If numbers hold the separator, export them in "
-        "quotes; else name every column, as in --columns time,open,high,low,close,volume",
-        header->count, survey->column_count);
+    return FAIL_AT_ROW(header, error,
+                       "the header names %u columns but the rows have %u. If numbers hold the separator, export them "
+                       "in quotes; else name every column, as in `columns=time,open,high,low,close,volume`",
+                       header->count, detected->column_count);
 }
 
-static bool name_columns(Survey *survey, Rows *rows, const Choices *choices, Error *error) {
-    bool from_header = survey->header_line && !choices->name_count;
-    uint32_t nameless = UINT32_MAX, letters = 0;
-    if (from_header)
-        TRY(go_to_line(rows, survey->header_line, error) && find_nameless_column(survey, rows, &nameless, error));
-    for (uint32_t i = 0; i < survey->column_count; i++) {
-        const char *name = i < choices->name_count ? choices->names[i] : "";
-        if (from_header && i != nameless) name = rows_cell(rows, i - (i > nameless));
-        survey->columns[i].name = memory_copy_text(name, error);
-        TRY(survey->columns[i].name);
-        survey->columns[i].meaning = name_meaning(name);
-        letters += survey->columns[i].meaning.fit == FIT_LETTER;
+void detect_meanings(Detected *detected) {
+    uint32_t letters = 0;
+    for (uint32_t i = 0; i < detected->column_count; i++) {
+        detected->columns[i].meaning = name_meaning(detected->columns[i].name);
+        letters += detected->columns[i].meaning.fit == FIT_LETTER;
     }
     /* One letter is likelier a ticker than a role. */
-    for (uint32_t i = 0; letters < 4 && i < survey->column_count; i++)
-        if (survey->columns[i].meaning.fit == FIT_LETTER) survey->columns[i].meaning = name_meaning("");
+    for (uint32_t i = 0; letters < 4 && i < detected->column_count; i++)
+        if (detected->columns[i].meaning.fit == FIT_LETTER) detected->columns[i].meaning = name_meaning("");
+}
+
+static bool name_columns(Detected *detected, Rows *rows, const Choices *choices, Error *error) {
+    bool from_header = detected->header_line && !choices->name_count;
+    uint32_t nameless = UINT32_MAX;
+    if (from_header)
+        TRY(go_to_line(rows, detected->header_line, error) && find_nameless_column(detected, rows, &nameless, error));
+    for (uint32_t i = 0; i < detected->column_count; i++) {
+        const char *name = i < choices->name_count ? choices->names[i] : "";
+        if (from_header && i != nameless) name = rows_cell(rows, i - (i > nameless));
+        detected->columns[i].name = memory_copy_text(name, error);
+        TRY(detected->columns[i].name);
+    }
+    detect_meanings(detected);
     return true;
 }
 
-static bool has_several_closes(const Survey *survey) {
+static bool has_several_closes(const Detected *detected) {
     uint32_t closes[2] = {0, 0};
-    for (uint32_t i = 0; i < survey->column_count; i++) {
-        Meaning meaning = survey->columns[i].meaning;
+    for (uint32_t i = 0; i < detected->column_count; i++) {
+        Meaning meaning = detected->columns[i].meaning;
         closes[meaning.adjusted] += meaning.role == ROLE_CLOSE && meaning.fit == FIT_EXACT;
     }
     return closes[0] > 1 || closes[1] > 1;
@@ -247,47 +256,45 @@ static bool is_ticker_row(const Rows *rows, bool several) {
 }
 
 /* Tickers stand in the row above or below the header; an empty cell continues the one to its left. */
-static bool find_tickers(Survey *survey, Rows *rows, Error *error) {
-    bool several = has_several_closes(survey);
-    for (uint32_t line = survey->header_line - 1; line <= survey->header_line + 1; line += 2) {
-        if (line == 0 || line >= survey->first_line) continue;
+static bool find_tickers(Detected *detected, Rows *rows, Error *error) {
+    bool several = has_several_closes(detected);
+    for (uint32_t line = detected->header_line - 1; line <= detected->header_line + 1; line += 2) {
+        if (line == 0 || line >= detected->first_line) continue;
         TRY(go_to_line(rows, line, error));
         if (!is_ticker_row(rows, several)) continue;
-        survey->ticker_line = line;
+        detected->ticker_line = line;
         const char *ticker = "";
-        for (uint32_t i = 1; i < survey->column_count; i++) {
+        for (uint32_t i = 1; i < detected->column_count; i++) {
             if (*rows_cell(rows, i)) ticker = rows->cells[i];
-            survey->columns[i].ticker = memory_copy_text(ticker, error);
-            TRY(survey->columns[i].ticker);
+            detected->columns[i].ticker = memory_copy_text(ticker, error);
+            TRY(detected->columns[i].ticker);
         }
         break;
     }
     return true;
 }
 
-bool survey_create(Survey *survey, Rows *rows, const Choices *choices, Error *error) {
-    *survey = (Survey){0};
+bool detect_columns(Detected *detected, Rows *rows, const Choices *choices, Error *error) {
+    *detected = (Detected){0};
     Shape shape;
-    source_hold(rows->source);
-    TRY(choose_separator(rows, choices, &shape, error) && find_header(survey, rows, choices, &shape, error));
-    TRY(go_to_line(rows, survey->header_line ? survey->header_line : survey->first_line, error));
+    TRY(choose_separator(rows, choices, &shape, error) && find_header(detected, rows, choices, &shape, error));
+    TRY(go_to_line(rows, detected->header_line ? detected->header_line : detected->first_line, error));
     uint32_t width = MAX(shape.width, rows->count);
     if (choices->name_count > width)
-        return FAIL(error, "--columns names %u columns, but %s has %u", choices->name_count, rows->name, width);
-    TRY(ALLOCATE(survey->columns, width, error));
-    survey->column_count = width;
-    TRY(count_cells(survey, rows, choices, error) && name_columns(survey, rows, choices, error));
-    if (survey->header_line) TRY(find_tickers(survey, rows, error));
-    source_rewind(rows->source);
-    source_release(rows->source);
+        return FAIL(error, "`columns` names %u columns, but %s has %u", choices->name_count, rows->name, width);
+    TRY(ALLOCATE(detected->columns, width, error));
+    detected->column_count = width;
+    TRY(count_cells(detected, rows, choices, error) && name_columns(detected, rows, choices, error));
+    if (detected->header_line) TRY(find_tickers(detected, rows, error));
+    rows_rewind(rows);
     return true;
 }
 
-void survey_destroy(Survey *survey) {
-    for (uint32_t i = 0; i < survey->column_count; i++) {
-        memory_free(survey->columns[i].name);
-        memory_free(survey->columns[i].ticker);
+void detected_destroy(Detected *detected) {
+    for (uint32_t i = 0; i < detected->column_count; i++) {
+        memory_free(detected->columns[i].name);
+        memory_free(detected->columns[i].ticker);
     }
-    memory_free(survey->columns);
-    *survey = (Survey){0};
+    memory_free(detected->columns);
+    *detected = (Detected){0};
 }

@@ -1,4 +1,4 @@
-/* The clock that a file's times were read from. */
+/* A time zone, as a table of its offsets from UTC. */
 #pragma once
 
 #include <stddef.h>
@@ -15,13 +15,16 @@ typedef struct {
 typedef struct {
     int32_t shift; /* seconds added to every rule's offset */
     size_t rule_count, capacity;
-    ZoneRule *rules;
+    ZoneRule *rules; /* by start; the first holds for earlier times too */
 } Zone;
 
-/* Reads "Europe/Berlin", "+02:00", "UTC-5" or "America/New_York+7". Names come from the system's tz database, by way
- * of the TZ variable, so no other thread may use the environment meanwhile. */
+/* Reads "Europe/Berlin", "+02:00", "UTC-5" or "America/New_York+7". Names come from the system's tz database, and
+ * give the rules of 1900 to 2099. The caller destroys `zone`, after a failure too. */
 MUST_CHECK bool zone_create(Zone *zone, const char *text, Error *error);
 void zone_destroy(Zone *zone);
+
+/* The offset in seconds, shift included, at a time in UTC microseconds. */
+int32_t zone_offset_at(const Zone *zone, int64_t time);
 
 /* The offset in seconds at a local time. A time that the clock shows twice is the first that falls after `previous`,
  * which is in UTC. Returns false for a time that the clock skips, and gives the offset from before the skip. */

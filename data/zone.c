@@ -1,19 +1,20 @@
-#include "data/reader/zone.h"
+#include "data/zone.h"
 
+#include <glib.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-#include <time.h>
+#undef MIN
+#undef MAX
 
-#include "data/bars.h"
 #include "data/base/memory.h"
-#include "data/reader/stamps.h"
-#include "data/times.h"
+#include "data/calendar.h"
+#include "data/stamps.h"
+#include "data/words.h"
 
-enum { DAY = 86400, PROBE_STEP = 5 * DAY, NAME_SIZE = 128 };
+enum { DAY = 86400, NAME_SIZE = 128 };
 
-/* The C library takes an unknown name for UTC without a word. */
+/* GLib also reads a name such as ABC-5 as a POSIX rule, whose sign is the other way round. */
 static bool is_known(const char *name) {
     const char *folder = getenv("TZDIR");
     char path[4096], magic[4];
@@ -25,45 +26,34 @@ static bool is_known(const char *name) {
     return known;
 }
 
-static int32_t system_offset(int64_t seconds) {
-    time_t time = (time_t)seconds;
-    struct tm local;
-    return localtime_r(&time, &local) ? (int32_t)local.tm_gmtoff : 0;
+static int interval_at(GTimeZone *source, int64_t seconds) {
+    return g_time_zone_find_interval(source, G_TIME_TYPE_UNIVERSAL, seconds);
 }
 
-static bool add_rule(Zone *zone, int64_t start, Error *error) {
-    TRY(RESERVE(zone->rules, zone->capacity, zone->rule_count + 1, error));
-    zone->rules[zone->rule_count++] = (ZoneRule){start, system_offset(start)};
-    return true;
-}
-
-static bool probe_rules(Zone *zone, Error *error) {
-    int64_t time = date_to_days((Date){1900, 1, 1}) * DAY, end = date_to_days((Date){2100, 1, 1}) * DAY;
-    TRY(add_rule(zone, time, error));
-    while (time < end) {
-        int32_t offset = zone->rules[zone->rule_count - 1].offset;
-        int64_t before = time;
-        time += PROBE_STEP;
-        if (system_offset(time) == offset) continue;
-        while (time - before > 1) {
-            int64_t middle = before + (time - before) / 2;
-            *(system_offset(middle) == offset ? &before : &time) = middle;
+/* GLib numbers the intervals between transitions but does not tell their starts, so each is found by halving. */
+static bool copy_rules(Zone *zone, GTimeZone *source, Error *error) {
+    int64_t end = date_to_days((Date){2100, 1, 1}) * DAY;
+    for (int64_t start = date_to_days((Date){1900, 1, 1}) * DAY; start < end;) {
+        int interval = interval_at(source, start);
+        int32_t offset = g_time_zone_get_offset(source, interval);
+        if (zone->rule_count == 0 || zone->rules[zone->rule_count - 1].offset != offset) {
+            TRY(RESERVE(zone->rules, zone->capacity, zone->rule_count + 1, error));
+            zone->rules[zone->rule_count++] = (ZoneRule){start, offset};
         }
-        TRY(add_rule(zone, time, error));
+        int64_t within = start;
+        for (start = end; start - within > 1;) {
+            int64_t middle = within + (start - within) / 2;
+            *(interval_at(source, middle) == interval ? &within : &start) = middle;
+        }
     }
     return true;
 }
 
 static bool load_rules(Zone *zone, const char *name, Error *error) {
-    const char *current = getenv("TZ");
-    char *saved = current ? memory_copy_text(current, error) : NULL;
-    TRY(saved || !current);
-    bool ok = setenv("TZ", name, 1) == 0 || FAIL(error, "out of memory");
-    tzset();
-    ok = ok && probe_rules(zone, error);
-    if ((saved ? setenv("TZ", saved, 1) : unsetenv("TZ")) != 0) ok = FAIL(error, "out of memory");
-    tzset();
-    memory_free(saved);
+    GTimeZone *source = g_time_zone_new_identifier(name);
+    if (!source) return FAIL(error, "cannot read the time zone %s; install the tzdata package again", name);
+    bool ok = copy_rules(zone, source, error);
+    g_time_zone_unref(source);
     return ok;
 }
 
@@ -75,12 +65,12 @@ bool zone_create(Zone *zone, const char *text, Error *error) {
     if (!text[length]) zone->shift = 0;
     char name[NAME_SIZE] = "";
     memcpy(name, text, MIN(length, sizeof name - 1));
-    if (!*name || strcasecmp(name, "UTC") == 0 || strcasecmp(name, "GMT") == 0) return true;
+    if (!*name || equal_in_any_case(name, "UTC") || equal_in_any_case(name, "GMT")) return true;
     if (is_known(name)) return load_rules(zone, name, error);
     return FAIL_USAGE(
         error,
-        "--time-zone \"%s\" is unknown; write it as America/New_York, +02:00 or America/New_York+7 (names "
-        "need the tzdata package)",
+        "`time-zone` \"%s\" is unknown; write it as America/New_York, +02:00 or America/New_York+7 (names "
+        "need the tzdata package, and on Ubuntu 24.04 or later old ones such as US/Eastern need tzdata-legacy)",
         text);
 }
 
@@ -99,7 +89,13 @@ static int32_t offset_at(const Zone *zone, int64_t seconds) {
     return zone->rules[low].offset + zone->shift;
 }
 
+int32_t zone_offset_at(const Zone *zone, int64_t time) {
+    return offset_at(zone, divide_down(time, MICROSECONDS_A_SECOND));
+}
+
 bool zone_offset(const Zone *zone, int64_t local, int64_t previous, int32_t *offset) {
+    *offset = zone->shift;
+    if (zone->rule_count == 0) return true;
     int64_t seconds = local / MICROSECONDS_A_SECOND;
     int32_t before = offset_at(zone, seconds - zone->shift - DAY), after = offset_at(zone, seconds - zone->shift + DAY);
     *offset = before;

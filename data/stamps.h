@@ -1,8 +1,7 @@
 /* Dates and times as people write them, with no judgement of which reading is meant. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "data/calendar.h"
 
 typedef enum { ORDER_DMY, ORDER_MDY, ORDER_YMD, ORDER_COUNT, ORDER_UNKNOWN = ORDER_COUNT } DateOrder;
 
@@ -22,7 +21,7 @@ typedef struct {
     unsigned orders;           /* a bit for each order in which it is a date */
     int64_t days[ORDER_COUNT]; /* since 1970, for each of those orders */
     bool plain;                /* a leading year or a month's name leaves one order, whatever the file's others have */
-    bool short_year;
+    bool short_year, has_clock;
     TimeOfDay clock;
 } Stamp;
 
@@ -36,6 +35,18 @@ bool time_of_day_parse(const char *text, TimeOfDay *clock);
 bool offset_parse(const char *text, int32_t *seconds);
 
 bool is_weekday_name(const char *text);
+
+enum { FIRST_YEAR = 1600, LAST_YEAR = 2299 };
+
+/* 1950 to 2049. */
+static inline int year_of_two_digits(int digits) { return digits + (digits >= 50 ? 1900 : 2000); }
+
+static inline bool is_believable_date(Date date) {
+    return date.year >= FIRST_YEAR && date.year <= LAST_YEAR && date_is_valid(date);
+}
+
+/* Steps over all the digits of a fraction, and keeps the first six. */
+int64_t take_millionths(const char **text);
 
 /* A count of units since some day, as epoch times and spreadsheet dates are written. */
 typedef struct {

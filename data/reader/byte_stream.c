@@ -1,0 +1,135 @@
+#include "data/reader/byte_stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <isa-l/igzip_lib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "data/base/memory.h"
+#include "data/reader/size_limits.h"
+
+enum { HEAD_SIZE = 1 << 16, RAW_SIZE = 1 << 17 };
+
+struct ByteStream {
+    const char *name;
+    int descriptor;
+    bool gzipped, within_member;
+    uint64_t packed_total, unpacked_total;
+    size_t raw_position, raw_size, head_position, head_size;
+    uint8_t raw[RAW_SIZE];
+    char head[HEAD_SIZE];
+    struct inflate_state inflater;
+};
+
+static bool read_descriptor(ByteStream *stream, void *bytes, size_t room, size_t *size, Error *error) {
+    ssize_t count;
+    do count = read(stream->descriptor, bytes, room);
+    while (count < 0 && errno == EINTR);
+    if (count < 0) return FAIL(error, "cannot read %s: %s", stream->name, strerror(errno));
+    *size = (size_t)count;
+    stream->packed_total += *size;
+    return true;
+}
+
+/* Leaves at least half of `raw` unread, unless the file ends. ISA-L must see a member's whole header at once. */
+static bool refill_raw(ByteStream *stream, Error *error) {
+    if (stream->raw_size - stream->raw_position >= RAW_SIZE / 2) return true;
+    stream->raw_size -= stream->raw_position;
+    memmove(stream->raw, stream->raw + stream->raw_position, stream->raw_size);
+    stream->raw_position = 0;
+    for (size_t size = 1; size && stream->raw_size < RAW_SIZE / 2; stream->raw_size += size)
+        TRY(read_descriptor(stream, stream->raw + stream->raw_size, RAW_SIZE - stream->raw_size, &size, error));
+    return true;
+}
+
+static bool raw_starts_with(const ByteStream *stream, const char *magic) {
+    return stream->raw_size - stream->raw_position >= strlen(magic) &&
+           memcmp(stream->raw + stream->raw_position, magic, strlen(magic)) == 0;
+}
+
+static bool read_plain(ByteStream *stream, char *bytes, size_t room, size_t *size, Error *error) {
+    *size = MIN(room, stream->raw_size - stream->raw_position);
+    if (*size == 0) return read_descriptor(stream, bytes, room, size, error);
+    memcpy(bytes, stream->raw + stream->raw_position, *size);
+    stream->raw_position += *size;
+    return true;
+}
+
+/* A gzip file is any number of members. What follows the last is ignored, as gzip itself does. */
+static bool read_gzipped(ByteStream *stream, char *bytes, size_t room, size_t *size, Error *error) {
+    struct inflate_state *inflater = &stream->inflater;
+    for (*size = 0; *size == 0;) {
+        TRY(refill_raw(stream, error));
+        if (!stream->within_member) {
+            if (!raw_starts_with(stream, "\x1f\x8b")) return true;
+            isal_inflate_init(inflater);
+            inflater->crc_flag = ISAL_GZIP;
+        }
+        size_t left = stream->raw_size - stream->raw_position;
+        inflater->next_in = stream->raw + stream->raw_position;
+        inflater->avail_in = (uint32_t)left;
+        inflater->next_out = (uint8_t *)bytes;
+        inflater->avail_out = (uint32_t)MIN(room, UINT32_MAX);
+        int status = isal_inflate(inflater);
+        stream->raw_position = stream->raw_size - inflater->avail_in;
+        stream->within_member = inflater->block_state != ISAL_BLOCK_FINISH;
+        *size = (size_t)((char *)inflater->next_out - bytes);
+        if (status != ISAL_DECOMP_OK || (stream->within_member && *size == 0 && inflater->avail_in == left))
+            return FAIL(error, "%s is a gzip file that is damaged or cut short; download it again", stream->name);
+    }
+    return true;
+}
+
+static bool read_unpacked(ByteStream *stream, char *bytes, size_t room, size_t *size, Error *error) {
+    TRY((stream->gzipped ? read_gzipped : read_plain)(stream, bytes, room, size, error));
+    stream->unpacked_total += *size;
+    if (stream->unpacked_total <= MAX(FREELY_UNPACKED_BYTES, MOST_EXPANSION * stream->packed_total)) return true;
+    return FAIL(error,
+                "%s unpacks to more than the limit of %d MiB and %d times its size, as prices do not; if it is sound, "
+                "unpack it first",
+                stream->name, FREELY_UNPACKED_BYTES >> 20, MOST_EXPANSION);
+}
+
+static bool read_head(ByteStream *stream, Error *error) {
+    for (size_t size = 1; size && stream->head_size < HEAD_SIZE; stream->head_size += size)
+        TRY(read_unpacked(stream, stream->head + stream->head_size, HEAD_SIZE - stream->head_size, &size, error));
+    return true;
+}
+
+static bool start(ByteStream *stream, const char *path, Error *error) {
+    bool is_standard_input = strcmp(path, "-") == 0;
+    stream->name = is_standard_input ? "standard input" : path;
+    stream->descriptor = is_standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    if (stream->descriptor < 0) return FAIL(error, "cannot open %s: %s", stream->name, strerror(errno));
+    TRY(refill_raw(stream, error));
+    stream->gzipped = raw_starts_with(stream, "\x1f\x8b");
+    return read_head(stream, error);
+}
+
+ByteStream *byte_stream_open(const char *path, Error *error) {
+    ByteStream *stream;
+    if (!ALLOCATE(stream, 1, error)) return NULL;
+    if (start(stream, path, error)) return stream;
+    byte_stream_close(stream);
+    return NULL;
+}
+
+void byte_stream_close(ByteStream *stream) {
+    if (stream && stream->descriptor >= 0) close(stream->descriptor);
+    memory_free(stream);
+}
+
+const char *byte_stream_name(const ByteStream *stream) { return stream->name; }
+
+const char *byte_stream_head(const ByteStream *stream, size_t *size) {
+    *size = stream->head_size;
+    return stream->head;
+}
+
+bool byte_stream_read(ByteStream *stream, char *bytes, size_t room, size_t *size, Error *error) {
+    *size = MIN(room, stream->head_size - stream->head_position);
+    memcpy(bytes, stream->head + stream->head_position, *size);
+    stream->head_position += *size;
+    return *size > 0 || stream->head_size < HEAD_SIZE || read_unpacked(stream, bytes, room, size, error);
+}

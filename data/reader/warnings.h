@@ -1,0 +1,96 @@
+/* The flaws found in the files, counted by kind and turned into warnings. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "data/base/error.h"
+
+typedef enum {
+    /* These are counted row by row. */
+    FLAW_TEXT_ROW,
+    FLAW_REPEATED_HEADER,
+    FLAW_EMPTY_ROW,
+    FLAW_SHORT_ROW,
+    FLAW_MISSING_PRICE,
+    FLAW_IMPOSSIBLE_PRICE,
+    FLAW_BAD_VOLUME,
+    FLAW_HIGH_BELOW_LOW,
+    FLAW_OUTSIDE_RANGE,
+    FLAW_ADJUSTED,
+    FLAW_MIXED_DATES,
+    FLAW_SKIPPED_TIME,
+    FLAW_OUT_OF_ORDER,
+    FLAW_REPEATED_BAR,
+    FLAW_REVISED_BAR,
+    FLAW_GAP,
+    FLAW_STALE,
+    FLAW_JUMP,
+    ROW_FLAW_COUNT,
+    /* These concern a whole file or market. */
+    FLAW_ASSUMED_DECIMAL = ROW_FLAW_COUNT,
+    FLAW_ASSUMED_SERIAL,
+    FLAW_TOO_MANY_COLUMNS,
+    FLAW_SWAPPED_PRICES,
+    FLAW_ABSENT_PRICES,
+    FLAW_BROKEN_ADJUSTED,
+    FLAW_MARKET_LEFT_OUT,
+    FLAW_NO_SHARED_DATES,
+    FLAW_OTHER_BAR_SIZE,
+    FLAW_COUNT,
+} Flaw;
+
+/* A line of any of the files: they are numbered on from each file to the next. */
+typedef uint32_t Place;
+
+/* A file, or a table in memory. */
+typedef struct {
+    const char *name;
+    const char *unit; /* "line" or "row" */
+    Place before;     /* the place of its line zero */
+} Origin;
+
+typedef struct {
+    uint32_t count;
+    Place first;
+} Tally;
+
+static inline void tally_add(Tally *tally, Tally more) {
+    if (more.count && (tally->count == 0 || more.first < tally->first)) tally->first = more.first;
+    tally->count += more.count;
+}
+
+/* Starts with only its origins, which are the caller's. */
+typedef struct {
+    const Origin *origins; /* by place */
+    size_t origin_count;
+    Tally tallies[ROW_FLAW_COUNT];
+    size_t count, text_capacity, kind_capacity;
+    char **texts;
+    Flaw *kinds;
+} ReadWarnings;
+
+void warnings_destroy(ReadWarnings *warnings);
+
+static inline void warnings_count(ReadWarnings *warnings, Flaw flaw, Place place) {
+    tally_add(&warnings->tallies[flaw], (Tally){1, place});
+}
+
+/* Adds a warning of its own. */
+MUST_CHECK bool warnings_add(ReadWarnings *warnings, Flaw kind, Error *error, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
+/* Copies the warnings that are written already. */
+MUST_CHECK bool warnings_add_all(ReadWarnings *warnings, const ReadWarnings *others, Error *error);
+
+/* Adds tallies whose places count from `before`. */
+void tallies_add(Tally tallies[ROW_FLAW_COUNT], const Tally more[ROW_FLAW_COUNT], Place before);
+
+/* Adds a warning for each kind of flaw in `tallies`. */
+MUST_CHECK bool warnings_write(ReadWarnings *warnings, const Tally tallies[ROW_FLAW_COUNT], Error *error);
+
+/* Puts the file and line before the error's message. */
+void warnings_locate(const ReadWarnings *warnings, Place place, Error *error);
+
+#define FAIL_AT(warnings, place, error, ...) \
+    (error_set((error), ERROR_FAILED, __VA_ARGS__), warnings_locate((warnings), (place), (error)), error_result())
