@@ -65,6 +65,7 @@ ReadOptions settings_read_options(const Settings *settings) {
     return (ReadOptions){.columns = settings->columns,
                          .date_format = settings->date_format,
                          .decimal = settings->decimal,
+                         .encoding = settings->encoding,
                          .time_zone = settings->time_zone,
                          .join = settings->join};
 }

@@ -22,7 +22,7 @@ typedef struct {
     Hardware hardware;
     uint32_t threads; /* zero is all */
 
-    char columns[PATH_SIZE], date_format[NAME_SIZE], decimal[NAME_SIZE], time_zone[NAME_SIZE];
+    char columns[PATH_SIZE], date_format[NAME_SIZE], decimal[NAME_SIZE], encoding[NAME_SIZE], time_zone[NAME_SIZE];
     bool join;
 
     char name[NAME_SIZE], from[NAME_SIZE];

@@ -108,6 +108,7 @@ const Setting SETTINGS[] = {
     {"date-format", TEXT(date_format, "FORMAT"), READING,
      .help = "how dates are written: dmy, mdy, ymd or a pattern such as %d/%m/%Y"},
     {"decimal", TEXT(decimal, "MARK"), READING, .help = "the decimal mark: point or comma"},
+    {"encoding", TEXT(encoding, "NAME"), READING, .help = "how the text is encoded, such as GBK or Windows-1250"},
     {"time-zone", TEXT(time_zone, "ZONE"), READING,
      .help = "the clock of times with no offset, such as America/New_York, +02:00 or America/New_York+7"},
     {"join", SWITCH(join), READING, .help = "the files are pieces of one market"},
