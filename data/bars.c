@@ -6,13 +6,14 @@
 #include "data/base/memory.h"
 #include "data/words.h"
 
-enum { STEP_SAMPLES = 1001 };
+enum { STEP_SAMPLES = 1001, RECENT_STEPS = 32, LATE_IN_MONTH = 24 };
 
 bool bars_create(Bars *bars, const char *market, uint32_t count, Error *error) {
     *bars = (Bars){.market = memory_copy_text(market, error), .count = count};
     if (bars->market && ALLOCATE(bars->time, count, error) && ALLOCATE(bars->open, count, error) &&
         ALLOCATE(bars->high, count, error) && ALLOCATE(bars->low, count, error) &&
-        ALLOCATE(bars->close, count, error) && ALLOCATE(bars->volume, count, error))
+        ALLOCATE(bars->close, count, error) && ALLOCATE(bars->volume, count, error) &&
+        ALLOCATE(bars->close_time, count, error))
         return true;
     bars_destroy(bars);
     return false;
@@ -34,11 +35,37 @@ void bars_destroy(Bars *bars) {
     for (uint32_t i = 0; i < bars->extra_count; i++) {
         memory_free(bars->extras[i].name);
         memory_free(bars->extras[i].values);
+        memory_free(bars->extras[i].carried);
     }
-    void *owned[] = {bars->market, bars->time,  bars->open,   bars->high,
-                     bars->low,    bars->close, bars->volume, bars->extras};
+    void *owned[] = {bars->market, bars->time,   bars->open,       bars->high,   bars->low,    bars->close,
+                     bars->volume, bars->extras, bars->close_time, bars->spread, bars->funding};
     for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);
     *bars = (Bars){0};
+}
+
+static void keep_items(void *items, size_t size, uint32_t first, uint32_t count) {
+    if (items && first) memmove(items, (char *)items + first * size, count * size);
+}
+
+void bars_keep(Bars *bars, uint32_t first, uint32_t count) {
+    void *columns[] = {bars->time,   bars->open,       bars->high,   bars->low,    bars->close,
+                       bars->volume, bars->close_time, bars->spread, bars->funding};
+    for (size_t i = 0; i < COUNT_OF(columns); i++) keep_items(columns[i], sizeof(double), first, count);
+    for (ExtraColumn *extra = bars->extras; extra < bars->extras + bars->extra_count; extra++) {
+        keep_items(extra->values, sizeof *extra->values, first, count);
+        keep_items(extra->carried, sizeof *extra->carried, first, count);
+        if (!extra->carried) continue;
+        extra->missing = 0;
+        for (uint32_t t = 0; t < count; t++) extra->missing += extra->carried[t];
+    }
+    bars->last_is_unfinished &= first + count == bars->count;
+    bars->count = count;
+}
+
+uint32_t extra_carried_run(const ExtraColumn *extra, uint32_t bar_count) {
+    uint32_t run = 0;
+    while (extra->carried && run < bar_count && extra->carried[bar_count - 1 - run]) run++;
+    return run;
 }
 
 const ExtraColumn *bars_find_extra(const Bars *bars, const char *name) {
@@ -71,6 +98,40 @@ int64_t bars_typical_step(const Bars *bars) {
     }
     qsort(steps, samples, sizeof *steps, compare_steps);
     return steps[(samples - 1) / 2];
+}
+
+/* The lower quartile of the steps from `time` on: nights, weekends and missing bars only make steps longer.
+ * `guess` spares the sorting. */
+static int64_t size_of_steps(const int64_t *time, uint32_t count, int64_t guess) {
+    int64_t steps[RECENT_STEPS];
+    uint32_t shorter = 0, equal = 0, rank = (count - 1) / 4;
+    for (uint32_t i = 0; i < count; i++) {
+        steps[i] = time[i + 1] - time[i];
+        shorter += steps[i] < guess;
+        equal += steps[i] == guess;
+    }
+    if (shorter <= rank && rank < shorter + equal) return guess;
+    qsort(steps, count, sizeof *steps, compare_steps);
+    return steps[rank];
+}
+
+static int64_t end_of_months(int64_t time, int64_t size) {
+    int64_t month = time_to_months(time), within = time - time_from_months(month);
+    if (time_to_days(within) >= LATE_IN_MONTH) return time_from_months(month + 1) + time_since_midnight(time);
+    /* A month's first trading day stands for its first day. */
+    if (time_to_days(within) < 4) within = time_since_midnight(time);
+    return time_from_months(month + (time_to_days(size) * 12 + 182) / 365) + within;
+}
+
+void bars_fill_close_times(Bars *bars) {
+    const int64_t *time = bars->time;
+    int64_t size = MICROSECONDS_A_DAY;
+    for (uint32_t t = 0; t < bars->count; t++) {
+        if (t % RECENT_STEPS == 0 && bars->count > 1)
+            size = size_of_steps(time + (t ? t - RECENT_STEPS : 0), MIN(bars->count - 1, RECENT_STEPS), size);
+        int64_t end = size > 27 * MICROSECONDS_A_DAY ? end_of_months(time[t], size) : time[t] + size;
+        bars->close_time[t] = t + 1 < bars->count ? MIN(end, time[t + 1]) : end;
+    }
 }
 
 uint32_t bars_first_from(const Bars *bars, int64_t time) {

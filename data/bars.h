@@ -11,22 +11,53 @@ typedef struct {
     char *name;
     double *values;   /* [count], finite */
     uint32_t missing; /* how many of them the file lacked */
+    bool *carried;    /* [count] which those are: each has the last earlier value, or zero. NULL if none is known. */
 } ExtraColumn;
 
-/* Owns all that it points to. Prices are finite and above zero, with low <= open, close <= high. */
+/* Owns all that it points to. Prices are finite and above zero, with low <= open, close <= high.
+ *
+ * `time` is the file's stamp for the bar, in UTC. For bars of a day or more, its UTC date is the bar's own date:
+ * - Stamps on another clock, by their offsets or by `time-zone`, become 00:00 UTC of the date that this clock shows.
+ *   So a bar stamped 17:00-05:00 has that day's date, though it closes on the next.
+ * - Stamps in UTC stay as they are, such as 05:00 or 23:59:59.999, unless `time-zone` shows them to be local midnights.
+ *   Two of those can share a date, since a day is 23 hours long when summer time starts.
+ * - A resampled bar has 00:00 UTC of its period's first date. */
 typedef struct {
     char *market; /* the symbol, else the file's name */
     uint32_t count;
-    int64_t *time;                              /* [count] microseconds since 1970 in UTC, rising */
+    int64_t *time;                              /* [count] microseconds since 1970, rising */
     double *open, *high, *low, *close, *volume; /* [count]; volume is zero where the file has none */
     uint32_t extra_count;
     ExtraColumn *extras;
+    int64_t *close_time;      /* [count] the instant, in UTC and rising, from which all of the bar is known */
+    double *spread;           /* [count] at the open, not negative, in the file's own unit; or NULL */
+    double *funding;          /* [count] the rate settled at the open; or NULL */
+    bool is_input;            /* features may read it, and it is not traded */
+    bool prices_are_mids;     /* of the file's bids and asks, whatever `quotes` says */
+    bool spread_is_in_prices; /* it is their difference, so `point` does not apply */
+    bool stamps_are_ends;     /* a bar of under a day closes at its `time`, rounded up, and opened a bar size before */
+    bool last_is_unfinished;  /* the data ends within the last bar. Whoever cuts that bar off clears this. */
 } Bars;
 
-/* Allocates zeroed columns, and no extra ones. */
+/* Allocates zeroed columns, with no spread, funding or extra ones. */
 MUST_CHECK bool bars_create(Bars *bars, const char *market, uint32_t count, Error *error);
 MUST_CHECK bool bars_add_extra(Bars *bars, const char *name, Error *error);
 void bars_destroy(Bars *bars);
+
+/* Keeps `count` bars from `first` on. */
+void bars_keep(Bars *bars, uint32_t first, uint32_t count);
+
+/* Sets each close time to the bar's time plus the bar size, in calendar months for monthly bars, or to the next bar's
+ * time if that is sooner. A bar dated in the last days of a month ends with that month.
+ * The size is judged on 32 steps before the bar, so after the first 33 bars, later ones change nothing but
+ * the close of a bar that they show to have been cut short. A lone bar is taken to last a day. */
+void bars_fill_close_times(Bars *bars);
+
+/* How many of the column's values, counting back from the last of `bar_count`, were carried forward over blanks. */
+uint32_t extra_carried_run(const ExtraColumn *extra, uint32_t bar_count);
+
+/* A day with the clocks put forward is an hour short. */
+static inline bool is_daily_step(int64_t step) { return step >= 23 * MICROSECONDS_AN_HOUR; }
 
 /* The extra column of that name, in any letter case, else with any punctuation; NULL if there is none. */
 const ExtraColumn *bars_find_extra(const Bars *bars, const char *name);

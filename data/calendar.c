@@ -27,3 +27,13 @@ Date date_from_days(int64_t days) {
     return (Date){(int)year + (months_since_march >= 10), (months_since_march + 2) % 12 + 1,
                   day_of_year - (153 * months_since_march + 2) / 5 + 1};
 }
+
+int64_t time_to_months(int64_t time) {
+    Date date = date_from_days(time_to_days(time));
+    return 12 * (int64_t)date.year + date.month - 1;
+}
+
+int64_t time_from_months(int64_t months) {
+    int64_t year = divide_down(months, 12);
+    return date_to_days((Date){(int)year, (int)(months - 12 * year) + 1, 1}) * MICROSECONDS_A_DAY;
+}

@@ -194,7 +194,7 @@ static void try_order(const DatePart parts[3], DateOrder order, Stamp *stamp) {
     stamp->short_year = year.digits == 2;
 }
 
-static bool take_date(const char **text, DateOrder hint, DatePart parts[3]) {
+static bool take_date(const char **text, DateOrder hint, DatePart parts[3], bool *is_month) {
     size_t digits = count_digits(*text);
     if (digits >= 8 || (digits == 6 && hint != ORDER_UNKNOWN)) {
         take_compact_date(text, hint == ORDER_UNKNOWN ? ORDER_YMD : hint, digits == 6 ? 2 : 4, parts);
@@ -212,13 +212,14 @@ static bool take_date(const char **text, DateOrder hint, DatePart parts[3]) {
         return false;
     }
     parts[2] = (DatePart){1, 1};
+    *is_month = true;
     return true;
 }
 
 bool stamp_parse(const char *text, DateOrder hint, Stamp *stamp) {
     *stamp = (Stamp){0};
     DatePart parts[3];
-    if (*text == '-' || !take_date(&text, hint, parts)) return false;
+    if (*text == '-' || !take_date(&text, hint, parts, &stamp->is_month)) return false;
     stamp->plain = parts[0].digits == 4 || parts[0].digits == 0 || parts[1].digits == 0;
     if (!stamp->plain)
         for (int order = 0; order < ORDER_COUNT; order++) try_order(parts, (DateOrder)order, stamp);
@@ -247,4 +248,10 @@ bool count_parse(const char *text, Count *count) {
     text += *text == '.' || *text == ',';
     *count = (Count){sign * whole, sign * take_millionths(&text)};
     return !*text;
+}
+
+int64_t epoch_unit_of(double magnitude) {
+    int64_t units = 1;
+    while (units < 1000000000 && magnitude >= (double)MOST_EPOCH_SECONDS * (double)units) units *= 1000;
+    return units;
 }

@@ -22,6 +22,7 @@ typedef struct {
     int64_t days[ORDER_COUNT]; /* since 1970, for each of those orders */
     bool plain;                /* a leading year or a month's name leaves one order, whatever the file's others have */
     bool short_year, has_clock;
+    bool is_month; /* it names no day, and stands for the first */
     TimeOfDay clock;
 } Stamp;
 
@@ -54,3 +55,9 @@ typedef struct {
 } Count;
 
 bool count_parse(const char *text, Count *count);
+
+/* Epoch seconds reach this in 2286; a larger count is in a finer unit. */
+#define MOST_EPOCH_SECONDS INT64_C(10000000000)
+
+/* The units in a second, for an epoch time of that size. */
+int64_t epoch_unit_of(double magnitude);

@@ -105,3 +105,9 @@ bool zone_offset(const Zone *zone, int64_t local, int64_t previous, int32_t *off
     if (after_fits && (!before_fits || local - before * MICROSECONDS_A_SECOND <= previous)) *offset = after;
     return before_fits || after_fits;
 }
+
+int64_t zone_to_utc(const Zone *zone, int64_t local) {
+    int32_t offset;
+    zone_offset(zone, local, INT64_MIN, &offset);
+    return local - offset * MICROSECONDS_A_SECOND;
+}

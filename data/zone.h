@@ -26,6 +26,9 @@ void zone_destroy(Zone *zone);
 /* The offset in seconds, shift included, at a time in UTC microseconds. */
 int32_t zone_offset_at(const Zone *zone, int64_t time);
 
+/* A local time in UTC: the first, where the clock shows it twice. */
+int64_t zone_to_utc(const Zone *zone, int64_t local);
+
 /* The offset in seconds at a local time. A time that the clock shows twice is the first that falls after `previous`,
  * which is in UTC. Returns false for a time that the clock skips, and gives the offset from before the skip. */
 bool zone_offset(const Zone *zone, int64_t local, int64_t previous, int32_t *offset);

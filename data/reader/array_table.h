@@ -24,7 +24,8 @@ typedef struct {
     size_t row_count;
     const int64_t *times; /* [row_count] microseconds since 1970 */
     TimeKind time_kind;
-    const int32_t *offsets; /* [row_count] seconds ahead of UTC; only for TIMES_ZONED */
+    const int32_t *offsets;     /* [row_count] seconds ahead of UTC; only for TIMES_ZONED */
+    const int64_t *close_times; /* [row_count] as `times` are, or NULL; `times` itself if those are the ends */
 
     const int32_t *symbol_codes; /* [row_count] indices into `symbols`, or -1 for an empty cell; or NULL */
     uint32_t symbol_count;

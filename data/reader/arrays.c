@@ -64,7 +64,10 @@ static bool describe_columns(Arrays *arrays, const Choices *choices, Error *erro
         column->name = memory_copy_text(own.name, error);
         TRY(column->name && (!own.symbol || (column->ticker = memory_copy_text(own.symbol, error)) != NULL));
     }
-    detect_meanings(detected);
+    detect_meanings(detected, choices);
+    for (uint32_t i = arrays->key_count; i < width; i++)
+        for (size_t row = 0; row < table->row_count && !detected->columns[i].has_later_numbers; row++)
+            detected->columns[i].has_later_numbers = isfinite(column_values(arrays, i)[row]);
     for (size_t row = 0, bars = 0; row < table->row_count && bars < HEAD_BARS; row++) {
         bool is_bar = false;
         for (uint32_t i = arrays->key_count; i < width; i++) {
@@ -79,12 +82,15 @@ static bool describe_columns(Arrays *arrays, const Choices *choices, Error *erro
 }
 
 static bool find_layout(Arrays *arrays, const Choices *choices, Error *error) {
+    const ArrayTable *table = arrays->table;
     const char *pick = choices->picks[ROLE_SYMBOL];
-    bool has_symbols = arrays->table->symbol_codes && !(pick && strcmp(pick, "none") == 0);
-    arrays->layout = (Layout){.detected = &arrays->detected, .clock = NO_COLUMN, .symbol = has_symbols ? 1 : NO_COLUMN};
-    if (layout_assign_numbers(&arrays->layout, choices, error)) return true;
-    error_add_context(error, "%s", arrays->table->name);
-    return false;
+    Layout *layout = &arrays->layout;
+    *layout = layout_start(&arrays->detected);
+    layout->date = 0;
+    if (table->symbol_codes && !(pick && strcmp(pick, "none") == 0)) layout->symbol = 1;
+    layout->stamps_are_ends = table->close_times == table->times;
+    if (table->close_times && !layout->stamps_are_ends) layout->close_time = 0;
+    return contents_lay_out(arrays->contents, layout, choices, error);
 }
 
 static bool is_empty_row(const ArrayTable *table, size_t row) {
@@ -148,6 +154,8 @@ static bool assign_rows(Arrays *arrays, Error *error) {
         if (table->time_kind == TIMES_ZONED && (table->offsets[row] <= -86400 || table->offsets[row] >= 86400))
             return FAIL_AT(warnings, place, error, "the time's offset from UTC is a day or more");
         if (layout->symbol != NO_COLUMN) TRY(choose_series(arrays, row, &series, error));
+        arrays->contents->has_clock =
+            arrays->contents->has_clock || table->time_kind != TIMES_NAIVE || time_since_midnight(table->times[row]);
         arrays->series[row] = series;
         arrays->contents->list.items[series].count++;
     }
@@ -172,12 +180,15 @@ static bool list_rows(Arrays *arrays, Error *error) {
 /* Beside other tickers, an empty close only means that this one did not trade. */
 static bool list_rows_of_group(const Arrays *arrays, const Group *group, Series *series, Error *error) {
     const double *close = column_values(arrays, group->fields[ROLE_CLOSE]);
+    const double *funding = column_values(arrays, group->fields[ROLE_FUNDING]);
     size_t count = 0;
-    for (size_t row = 0; row < arrays->table->row_count; row++) count += isnan(number_at(close, row)) ? 0U : 1U;
+    for (size_t row = 0; row < arrays->table->row_count; row++)
+        count += isnan(number_at(close, row)) && isnan(number_at(funding, row)) ? 0U : 1U;
     series->count = 0;
     TRY(series_reserve(series, count, error));
     for (size_t row = 0; row < arrays->table->row_count; row++)
-        if (!isnan(number_at(close, row))) series->place[series->count++] = (Place)row + 1;
+        if (!isnan(number_at(close, row)) || !isnan(number_at(funding, row)))
+            series->place[series->count++] = (Place)row + 1;
     return true;
 }
 
@@ -187,16 +198,19 @@ enum { SERIES_A_JOB = 16, ROWS_A_TURN = 64 };
 static void fill_rows(const Arrays *arrays, size_t index, size_t first, size_t end) {
     const ArrayTable *table = arrays->table;
     const Series *series = &arrays->contents->list.items[index];
-    const Group *group = &arrays->layout.groups[arrays->layout.group_count > 1 ? index : 0];
+    const Group *group = &arrays->layout.groups[is_side_by_side(&arrays->layout) ? index : 0];
     for (size_t i = first; i < end; i++) {
         size_t row = series->place[i] - 1;
         int32_t offset = table->time_kind == TIMES_ZONED ? table->offsets[row] : 0;
         series->time[i] = table->times[row] + offset * MICROSECONDS_A_SECOND;
         series->offset[i] = table->time_kind == TIMES_NAIVE ? NO_OFFSET : offset;
     }
+    double *lengths = series->fields[ROLE_CLOSE_TIME].values;
+    for (size_t i = first; lengths && i < end; i++)
+        lengths[i] = (double)table->close_times[series->place[i] - 1] - (double)table->times[series->place[i] - 1];
     for (uint32_t k = 0; k < series->field_count; k++) {
         const double *from = column_values(arrays, group->fields[k]);
-        double *to = series->fields[k].values;
+        double *to = k == ROLE_CLOSE_TIME ? NULL : series->fields[k].values;
         for (size_t i = first; to && i < end; i++) to[i] = number_at(from, series->place[i] - 1);
     }
 }
@@ -206,7 +220,7 @@ static bool fill_series(void *context, size_t job, Error *error) {
     const SeriesList *list = &arrays->contents->list;
     size_t first = job * SERIES_A_JOB, end = MIN(first + SERIES_A_JOB, list->count), longest = 0;
     for (size_t i = first; i < end; i++) {
-        if (arrays->layout.group_count > 1)
+        if (is_side_by_side(&arrays->layout))
             TRY(list_rows_of_group(arrays, &arrays->layout.groups[i], &list->items[i], error));
         longest = MAX(longest, list->items[i].count);
     }
@@ -220,7 +234,7 @@ bool arrays_read(const ArrayTable *table, const Choices *choices, Contents *cont
     Arrays arrays = {.table = table, .contents = contents, .key_count = table->symbol_codes ? 2 : 1};
     bool ok = contents_start(contents, table->name, true, error) && check_table(table, error) &&
               describe_columns(&arrays, choices, error) && find_layout(&arrays, choices, error) &&
-              assign_rows(&arrays, error) && (arrays.layout.group_count > 1 || list_rows(&arrays, error)) &&
+              assign_rows(&arrays, error) && (is_side_by_side(&arrays.layout) || list_rows(&arrays, error)) &&
               run_jobs((contents->list.count + SERIES_A_JOB - 1) / SERIES_A_JOB, fill_series, &arrays, error) &&
               contents_describe(contents, &arrays.layout, error);
     contents->summary.encoding = contents->summary.dates = "";

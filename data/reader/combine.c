@@ -6,7 +6,7 @@
 #include "data/base/memory.h"
 #include "data/reader/history.h"
 #include "data/reader/jobs.h"
-#include "data/reader/name_index.h"
+#include "data/reader/market_names.h"
 #include "data/times.h"
 
 typedef struct {
@@ -15,9 +15,9 @@ typedef struct {
 } FileSpan;
 
 typedef struct {
-    Contents *files;
+    Contents *const *files;
     size_t file_count;
-    bool join;
+    const Choices *choices;
     Reading *reading;
     Origin *origins; /* [file_count] */
     FileSpan *spans; /* [file_count] */
@@ -55,9 +55,9 @@ static bool find_whole(const Combining *all, const Series *piece, bool one_to_on
 }
 
 static bool take_file(Combining *all, uint32_t index, Error *error) {
-    Contents *file = &all->files[index];
+    Contents *file = all->files[index];
     SeriesList *list = &all->list;
-    bool one_to_one = list->count == 1 && file->list.count == 1;
+    bool has_earlier = list->count > 0, one_to_one = list->count == 1 && file->list.count == 1;
     TRY(warnings_add_all(&all->warnings, &file->warnings, error) &&
         RESERVE(list->items, list->capacity, list->count + file->list.count, error));
     for (Series *piece = file->list.items; piece < file->list.items + file->list.count; piece++) {
@@ -65,7 +65,7 @@ static bool take_file(Combining *all, uint32_t index, Error *error) {
         piece->warnings = (ReadWarnings){.origins = all->origins, .origin_count = all->file_count};
         for (size_t row = 0; index > 0 && row < piece->count; row++) piece->place[row] += all->origins[index].before;
         uint32_t whole = NO_NAME;
-        if (all->join && index > 0) TRY(find_whole(all, piece, one_to_one, &whole, error));
+        if (all->choices->join && has_earlier) TRY(find_whole(all, piece, one_to_one, &whole, error));
         if (whole != NO_NAME) {
             TRY(join_piece(all, &list->items[whole], piece, error));
             series_destroy(piece);
@@ -79,21 +79,16 @@ static bool take_file(Combining *all, uint32_t index, Error *error) {
     return true;
 }
 
-static const char *base_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return strcmp(path, "-") == 0 ? "stdin" : slash ? slash + 1 : path;
-}
-
 static bool take_files(Combining *all, Error *error) {
     uint64_t lines = 0;
     for (uint32_t i = 0; i < all->file_count; i++) {
-        const Contents *file = &all->files[i];
+        const Contents *file = all->files[i];
         all->origins[i] = (Origin){file->origin.name, file->origin.unit, (Place)lines};
         lines += file->summary.line_count;
         if (lines > UINT32_MAX) return FAIL(error, "the files have too many lines between them");
         TRY(name_index_add(&all->base_names, base_name(file->path), i, error));
         uint32_t first = name_index_find(&all->base_names, base_name(file->path));
-        if (first != i && !all->join) all->shares_base_name[first] = all->shares_base_name[i] = true;
+        if (first != i && !all->choices->join) all->shares_base_name[first] = all->shares_base_name[i] = true;
     }
     for (uint32_t i = 0; i < all->file_count; i++) TRY(take_file(all, i, error));
     return true;
@@ -101,27 +96,107 @@ static bool take_files(Combining *all, Error *error) {
 
 /* Files of one name in different folders go by their paths, and tables by their whole names. */
 static const char *market_name(const Combining *all, const Series *series) {
-    const Contents *file = &all->files[series->file];
+    const Contents *file = all->files[series->file];
     if (series->symbol) return series->symbol;
     return all->shares_base_name[series->file] || file->is_table ? file->path : base_name(file->path);
+}
+
+/* Every name in `symbols` and `inputs` must be a market's. */
+static bool fail_unknown_symbol(const Combining *all, WantedSymbol wanted, Error *error) {
+    NearestNames nearest = {.word = wanted.name};
+    for (size_t i = 0; i < all->list.count; i++)
+        nearest_names_consider(&nearest, market_name(all, &all->list.items[i]));
+    for (size_t i = 0; i < all->file_count; i++) {
+        const Buffer *names = &all->files[i]->unwanted_names;
+        for (size_t at = 0; at < names->size; at += strlen(names->bytes + at) + 1)
+            nearest_names_consider(&nearest, names->bytes + at);
+    }
+    /* It may be there, and have been left out. */
+    Error start;
+    error_set(&start, ERROR_NONE, "%.100s is left out", wanted.name);
+    for (size_t i = 0; i < all->warnings.count; i++)
+        if (all->warnings.kinds[i] == FLAW_MARKET_LEFT_OUT &&
+            strncmp(all->warnings.texts[i], start.message, strlen(start.message)) == 0)
+            return FAIL(error, "%s", all->warnings.texts[i]);
+    error_set(error, ERROR_FAILED, "`%s` names %.100s, which is not among the markets",
+              wanted.is_input ? "inputs" : "symbols", wanted.name);
+    nearest_names_append(&nearest, error);
+    return false;
+}
+
+static uint32_t wanted_entry(const Combining *all, const Series *series) {
+    return selection_find(&all->choices->selection, series->symbol, all->files[series->file]->path);
+}
+
+static bool check_symbols(Combining *all, Error *error) {
+    const Selection *selection = &all->choices->selection;
+    bool *found;
+    TRY(ALLOCATE(found, selection->count, error));
+    for (Series *series = all->list.items; series < all->list.items + all->list.count; series++) {
+        uint32_t entry = wanted_entry(all, series);
+        series->is_dropped = entry == NO_NAME && !selection->takes_all;
+        if (entry != NO_NAME) found[entry] = true;
+    }
+    uint32_t missing = 0;
+    while (missing < selection->count && found[missing]) missing++;
+    memory_free(found);
+    return missing == selection->count || fail_unknown_symbol(all, selection->symbols[missing], error);
 }
 
 static bool finish_market(void *context, size_t index, Error *error) {
     const Combining *all = context;
     Series *series = &all->list.items[index];
     Bars *bars = &all->reading->markets[index];
-    TRY(history_finish(series, bars, error));
+    if (series->is_dropped) return true;
+    uint32_t entry = wanted_entry(all, series);
+    bars->is_input = entry != NO_NAME && all->choices->selection.symbols[entry].is_input;
     bars->market = memory_copy_text(market_name(all, series), error);
-    return bars->market != NULL;
+    return bars->market && (history_finish(series, all->choices, bars, error) ||
+                            (series->has_siblings && series_keep_refusal(series, error)));
+}
+
+/* Takes out, with a warning, the markets that were refused or have no bar in the chosen time. */
+static bool drop_unfit_markets(Combining *all, Error *error) {
+    Reading *reading = all->reading;
+    for (size_t i = 0; i < all->list.count; i++) {
+        Series *series = &all->list.items[i];
+        Bars *bars = &reading->markets[i];
+        if (series->is_dropped) continue;
+        series->is_dropped = series->refusal || bars->count == 0;
+        Error cause;
+        error_set(&cause, ERROR_NONE, "%s has none of its bars from `start` to `end`", file_name(all, series));
+        TRY(series->is_dropped
+                ? warn_left_out(&all->warnings, bars->market, series->refusal ? series->refusal : cause.message, error)
+                : warnings_add_all(&all->warnings, &series->warnings, error));
+    }
+    reading->market_count = 0;
+    for (size_t i = 0; i < all->list.count; i++) {
+        if (all->list.items[i].is_dropped)
+            bars_destroy(&reading->markets[i]);
+        else
+            reading->markets[reading->market_count++] = reading->markets[i];
+    }
+    series_list_compact(&all->list);
+    return true;
 }
 
 static bool finish_markets(Combining *all, Error *error) {
     TRY(ALLOCATE(all->reading->markets, all->list.count, error));
     all->reading->market_count = (uint32_t)all->list.count;
     TRY(run_jobs(all->list.count, finish_market, all, error));
-    for (size_t i = 0; i < all->list.count; i++)
-        TRY(warnings_add_all(&all->warnings, &all->list.items[i].warnings, error));
-    return true;
+    const char *refusal = NULL;
+    bool has_bars = false, has_traded = false;
+    for (size_t i = 0; i < all->list.count; i++) {
+        const Bars *bars = &all->reading->markets[i];
+        if (!refusal) refusal = all->list.items[i].refusal;
+        if (all->list.items[i].refusal || bars->count == 0) continue;
+        has_bars = true;
+        has_traded |= !bars->is_input;
+    }
+    if (has_traded) return drop_unfit_markets(all, error);
+    if (refusal) return FAIL(error, "%s", refusal);
+    return has_bars ? FAIL(error, "every market with bars is one of the `inputs`, so there is none to trade")
+                    : FAIL(error, "%s has no bars from `start` to `end`", all->origins->name);
 }
 
 static bool check_names(Combining *all, Error *error) {
@@ -200,26 +275,29 @@ static bool check_bar_sizes(Combining *all, Error *error) {
 static bool write_flaws(Combining *all, Error *error) {
     Tally tallies[ROW_FLAW_COUNT] = {{0}};
     for (size_t file = 0, i = 0; file < all->file_count; file++) {
-        tallies_add(tallies, all->files[file].warnings.tallies, all->origins[file].before);
+        tallies_add(tallies, all->files[file]->warnings.tallies, all->origins[file].before);
         for (; i < all->list.count && all->list.items[i].file == file; i++)
             tallies_add(tallies, all->list.items[i].warnings.tallies, 0);
-        if (all->join && file + 1 < all->file_count) continue;
+        if (all->choices->join && file + 1 < all->file_count) continue;
         TRY(warnings_write(&all->warnings, tallies, error));
         memset(tallies, 0, sizeof tallies);
     }
     return true;
 }
 
-bool combine_files(Contents *files, size_t file_count, bool join, Reading *reading, Error *error) {
-    Combining all = {.files = files, .file_count = file_count, .join = join, .reading = reading};
+bool combine_files(const ContentsList *files, const ReadWarnings *notes, const Choices *choices, Reading *reading,
+                   Error *error) {
+    size_t file_count = files->count;
+    Combining all = {.files = files->items, .file_count = file_count, .choices = choices, .reading = reading};
     bool ok = ALLOCATE(all.origins, file_count, error) && ALLOCATE(all.spans, file_count, error) &&
               ALLOCATE(all.shares_base_name, file_count, error) && ALLOCATE(reading->files, file_count, error);
     all.warnings = (ReadWarnings){.origins = all.origins, .origin_count = file_count};
-    ok = ok && take_files(&all, error) && finish_markets(&all, error) && check_names(&all, error) &&
-         (join || check_overlap(&all, error)) && check_bar_sizes(&all, error) && write_flaws(&all, error);
+    ok = ok && warnings_add_all(&all.warnings, notes, error) && take_files(&all, error) && check_symbols(&all, error) &&
+         finish_markets(&all, error) && check_names(&all, error) && (choices->join || check_overlap(&all, error)) &&
+         check_bar_sizes(&all, error) && write_flaws(&all, error);
     for (; ok && reading->file_count < file_count; reading->file_count++) {
-        reading->files[reading->file_count] = files[reading->file_count].summary;
-        files[reading->file_count].summary = (FileSummary){0};
+        reading->files[reading->file_count] = files->items[reading->file_count]->summary;
+        files->items[reading->file_count]->summary = (FileSummary){0};
     }
     reading->warning_count = (uint32_t)all.warnings.count;
     reading->warnings = all.warnings.texts;

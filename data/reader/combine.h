@@ -3,5 +3,6 @@
 
 #include "data/reader/contents.h"
 
-/* Takes what it needs out of `files`, which the caller still destroys. */
-MUST_CHECK bool combine_files(Contents *files, size_t file_count, bool join, Reading *reading, Error *error);
+/* Takes what it needs out of `files`, which the caller still destroys. The warnings start with `notes`. */
+MUST_CHECK bool combine_files(const ContentsList *files, const ReadWarnings *notes, const Choices *choices,
+                              Reading *reading, Error *error);

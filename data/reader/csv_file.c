@@ -1,7 +1,11 @@
 #include "data/reader/csv_file.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "data/base/memory.h"
 #include "data/reader/jobs.h"
+#include "data/reader/key_columns.h"
 #include "data/reader/name_index.h"
 #include "data/reader/not_csv.h"
 #include "data/reader/row_reader.h"
@@ -37,6 +41,10 @@ static bool choose_series(CsvFile *file, const char *symbol, uint32_t line, Erro
     if (!*symbol && list->count) return true;
     file->current_series = name_index_find(&file->symbols, symbol);
     if (file->current_series != NO_NAME) return true;
+    if (list->count >= MOST_SYMBOLS && file->layout.symbol_is_doubtful) {
+        file->current_series = 0;
+        return true;
+    }
     if (list->count >= MOST_SYMBOLS)
         return FAIL_AT(&file->contents->warnings, line, error, "there are more symbols than the limit of %d",
                        MOST_SYMBOLS);
@@ -141,20 +149,65 @@ static bool read_batches(CsvFile *file, Error *error) {
 }
 
 static bool prepare(CsvFile *file, ByteStream *stream, const Choices *choices, Error *error) {
-    TRY(check_is_csv(stream, error) &&
-        source_create(&file->source, stream, choices->encoding, choices->block_size, error));
+    Contents *contents = file->contents;
+    contents->is_no_table = !check_is_csv(stream, error);
+    TRY(!contents->is_no_table && source_create(&file->source, stream, choices->encoding, choices->block_size, error));
     file->reader.rows = rows_start(&file->source);
-    TRY(detect_columns(&file->detected, &file->reader.rows, choices, error));
+    bool is_detected = detect_columns(&file->detected, &file->reader.rows, choices, error);
+    contents->is_no_table = file->detected.is_no_table;
+    TRY(is_detected);
     Layout *layout = &file->layout;
-    if (!layout_create(layout, &file->detected, choices, error)) {
+    *layout = layout_start(&file->detected);
+    if (!find_key_columns(layout, choices, error)) {
+        contents->is_no_table = layout->date == NO_COLUMN && !choices->picks[ROLE_DATE] && !choices->picks[ROLE_CLOCK];
         error_add_context(error, "%s", file->source.name);
         return false;
     }
+    TRY(contents_lay_out(contents, layout, choices, error));
     row_reader_start(&file->reader, layout, choices);
     if (layout->symbol != NO_COLUMN) return true;
     for (uint32_t g = 0; g < layout->group_count; g++)
         TRY(contents_add_series(file->contents, layout->groups[g].ticker, layout, &layout->groups[g], error));
     return ALLOCATE(file->totals, layout->group_count, error);
+}
+
+static int compare_times(const void *left, const void *right) {
+    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static bool share_many_times(const SeriesList *list, bool *share, Error *error) {
+    size_t count = 0, repeats = 0;
+    for (size_t i = 0; i < list->count; i++) count += list->items[i].count;
+    int64_t *times;
+    TRY(ALLOCATE(times, count, error));
+    for (size_t i = 0, used = 0; i < list->count; used += list->items[i++].count)
+        memcpy(times + used, list->items[i].time, list->items[i].count * sizeof *times);
+    qsort(times, count, sizeof *times, compare_times);
+    for (size_t i = 1; i < count; i++) repeats += times[i] == times[i - 1];
+    memory_free(times);
+    *share = repeats > 1 && repeats > count / 10;
+    return true;
+}
+
+/* A column such as "contract" may only tell which part of one market's history a row is from. */
+static bool settle_doubtful_symbols(CsvFile *file, Error *error) {
+    SeriesList *list = &file->contents->list;
+    if (!file->layout.symbol_is_doubtful || file->layout.symbol == NO_COLUMN || list->count == 0) return true;
+    bool are_markets = false;
+    if (list->count > 1 && list->count < MOST_SYMBOLS) TRY(share_many_times(list, &are_markets, error));
+    if (!are_markets) {
+        for (size_t i = 1; i < list->count; i++) {
+            TRY(series_append(list->items, &list->items[i], error));
+            list->items[i].is_dropped = true;
+        }
+        if (list->count > 1) TRY(series_sort_by_place(list->items, error));
+        series_list_compact(list);
+        memory_free(list->items->symbol);
+        list->items->symbol = NULL;
+        file->layout.symbol = NO_COLUMN;
+    }
+    return true;
 }
 
 static bool warn_of_flaws(const CsvFile *file, Error *error) {
@@ -185,6 +238,7 @@ static bool summarise(const CsvFile *file, Error *error) {
     summary->decimal_mark = file->reader.notation.known.decimal_mark == ',' ? ',' : '.';
     summary->header_line = file->detected.header_line;
     summary->line_count = file->reader.rows.next.lines_before;
+    file->contents->has_clock = file->reader.notation.known.saw_clock;
     return contents_describe(file->contents, &file->layout, error);
 }
 
@@ -193,7 +247,7 @@ bool csv_file_read(ByteStream *stream, const Choices *choices, Contents *content
     TRY(contents_start(contents, byte_stream_name(stream), false, error) && ALLOCATE(file, 1, error));
     file->contents = contents;
     bool ok = prepare(file, stream, choices, error) && read_batches(file, error) && warn_of_flaws(file, error) &&
-              summarise(file, error);
+              settle_doubtful_symbols(file, error) && summarise(file, error);
     for (size_t i = 0; i < BATCH_BLOCKS; i++) records_destroy(&file->blocks[i].records);
     memory_free(file->totals);
     name_index_destroy(&file->symbols);

@@ -9,9 +9,6 @@
 
 enum { HEAD_LINES = 2000, HEAD_BYTES = 4 << 20 };
 
-/* The earlier wins a tie: a comma in a file of semicolons is likelier a decimal mark. */
-static const char SEPARATORS[] = "\t;|, ";
-
 static const unsigned ANY_TIME = 1U << CELL_DATE | 1U << CELL_EPOCH | 1U << CELL_SERIAL;
 
 /* The rows at the head of the file that look like bars, under one separator. */
@@ -28,32 +25,43 @@ typedef struct {
     bool has_date, is_bar;
 } Head;
 
-static unsigned cell_kinds(const char *text, const Choices *choices, double *value) {
+static unsigned cell_kinds(const char *text, const Choices *choices, double *value, double *moment) {
     if (number_is_missing(text)) return 0;
     unsigned kinds = 1U << CELL_FILLED;
     Stamp stamp;
     Count count;
-    if (number_parse_any(text, value)) kinds |= 1U << CELL_NUMBER;
-    if (date_format_read(&choices->dates, text, &stamp))
+    if (number_parse_any(text, value) || (choices->of_targets && truth_parse(text, value))) kinds |= 1U << CELL_NUMBER;
+    if (date_format_read(&choices->dates, text, &stamp)) {
         kinds |= 1U << CELL_DATE | (stamp.clock.microseconds ? 1U << CELL_TIMED : 0);
-    else if (!(kinds & 1U << CELL_NUMBER) && time_of_day_parse(text, &stamp.clock))
+        *moment = 86400 * (double)stamp.days[__builtin_ctz(stamp.orders)] + (double)stamp.clock.microseconds / 1e6 -
+                  stamp.clock.offset;
+    } else if (!(kinds & 1U << CELL_NUMBER) && time_of_day_parse(text, &stamp.clock)) {
         kinds |= 1U << CELL_CLOCK;
+    }
     if (count_parse(text, &count)) {
         if (count_digits(text) == 6 && strcmp(text + 4, "00") == 0 && time_of_day_parse(text, &stamp.clock))
             kinds |= 1U << CELL_HHMMSS;
         if (choices->dates.form == FORM_EPOCH || count.whole >= 10000000 || count.whole <= -10000000)
             kinds |= 1U << CELL_EPOCH;
+        if (!(kinds & 1U << CELL_DATE))
+            *moment = (double)count.whole / (double)epoch_unit_of(fabs((double)count.whole));
         if (choices->dates.form == FORM_SERIAL || (count.whole >= 10000 && count.whole < 80000))
             kinds |= 1U << CELL_SERIAL;
     } else if (kinds == 1U << CELL_FILLED && is_weekday_name(text)) {
         kinds |= 1U << CELL_WEEKDAY;
     }
-    return kinds;
+    bool is_timed = kinds & 1U << CELL_TIMED || (kinds & 1U << CELL_EPOCH && !(kinds & 1U << CELL_DATE));
+    return kinds | (is_timed && fmod(*moment, 60) >= 59 ? 1U << CELL_LAST_SECOND : 0);
 }
 
 static Head head_start(Rows *rows, const Choices *choices) {
     rows_rewind(rows);
     return (Head){.rows = rows, .choices = choices};
+}
+
+static bool names_time(const char *text) {
+    Meaning meaning = name_meaning(text);
+    return meaning.fit == FIT_EXACT && (meaning.role == ROLE_DATE || meaning.role == ROLE_CLOCK);
 }
 
 /* Steps to the head's next row; sets rows->ended after its last. A bar has a time and, beside it, a number. */
@@ -65,8 +73,8 @@ static bool head_next(Head *head, Error *error) {
     head->numbers = 0;
     head->has_date = false;
     for (uint32_t i = 0; i < rows->filled; i++) {
-        double value;
-        unsigned kinds = cell_kinds(rows->cells[i], head->choices, &value);
+        double value, moment;
+        unsigned kinds = cell_kinds(rows->cells[i], head->choices, &value, &moment);
         head->numbers += kinds >> CELL_NUMBER & 1;
         head->has_date |= kinds >> CELL_DATE & 1;
         has_time |= (kinds & ANY_TIME) != 0;
@@ -75,6 +83,9 @@ static bool head_next(Head *head, Error *error) {
     head->is_bar = has_time && head->numbers > (time_is_number ? 1U : 0U);
     /* "2021-03-15 13,5" is likelier an hour and a price than a date and 13.5. */
     for (uint32_t i = 0; rows->separator == ' ' && i < rows->filled; i++) head->is_bar &= !strchr(rows->cells[i], ',');
+    /* Symbols may be numbers. */
+    if (head->is_bar && (head->choices->is_wide || head->choices->of_targets) && !is_digit(*rows->cells[0]))
+        head->is_bar = head->has_date || !names_time(rows->cells[0]);
     head->bars_seen += head->is_bar;
     return true;
 }
@@ -124,7 +135,7 @@ static bool choose_separator(Rows *rows, const Choices *choices, Shape *best, Er
         chosen = *separator;
     }
     rows->separator = chosen;
-    return best->bars > 0 || fail_no_bars(rows, error);
+    return true;
 }
 
 /* How much a row looks like a header; any row of words does a little. */
@@ -133,7 +144,8 @@ static int header_score(const Rows *rows) {
     for (uint32_t i = 0; i < rows->filled; i++) {
         Meaning meaning = name_meaning(rows->cells[i]);
         int points = meaning.fit < FIT_SECOND ? 1 : meaning.role < NUMBER_ROLE_COUNT ? 3 : 2;
-        best[meaning.role] = MAX(best[meaning.role], points);
+        Role role = meaning.role == ROLE_NONE ? meaning.loose_role : meaning.role;
+        best[role] = MAX(best[role], points);
     }
     for (int role = 0; role < ROLE_SYMBOL; role++) score += best[role];
     return score;
@@ -169,6 +181,8 @@ void column_count_cell(Column *column, unsigned kinds, double value) {
         column->rises += follows && value > column->last;
         column->falls += follows && value < column->last;
         column->steps_of_one += follows && fabs(value - column->last) == 1;
+        if (column->cells[CELL_NUMBER] < HEAD_VALUES) column->head[column->cells[CELL_NUMBER]] = value;
+        column->has_fractions |= value != floor(value);
         column->last = value;
         column->largest = MAX(column->largest, fabs(value));
     }
@@ -176,8 +190,15 @@ void column_count_cell(Column *column, unsigned kinds, double value) {
 }
 
 static void count_cell(Column *column, const char *text, const Choices *choices) {
-    double value = 0;
-    unsigned kinds = cell_kinds(text, choices, &value);
+    double value = 0, moment = 0;
+    unsigned kinds = cell_kinds(text, choices, &value, &moment);
+    if (kinds & ANY_TIME) {
+        if (column->cells[CELL_DATE] + column->cells[CELL_EPOCH] + column->cells[CELL_SERIAL] == 0)
+            column->first_moment = column->last_moment = moment;
+        column->later += moment > column->last_moment;
+        column->earlier += moment < column->last_moment;
+        column->last_moment = moment;
+    }
     column_count_cell(column, kinds, value);
     column->longest = MAX(column->longest, (uint32_t)strlen(text));
 }
@@ -211,15 +232,40 @@ static bool find_nameless_column(const Detected *detected, const Rows *header, u
                        header->count, detected->column_count);
 }
 
-void detect_meanings(Detected *detected) {
-    uint32_t letters = 0;
-    for (uint32_t i = 0; i < detected->column_count; i++) {
-        detected->columns[i].meaning = name_meaning(detected->columns[i].name);
-        letters += detected->columns[i].meaning.fit == FIT_LETTER;
+/* One letter is likelier a ticker than a role, unless four stand close together. */
+static void drop_lone_letters(Detected *detected) {
+    enum { NEIGHBOURS = 12 };
+    Column *columns = detected->columns;
+    for (uint32_t i = 0, letters = 0; i < detected->column_count; i++) {
+        letters += columns[i].meaning.fit == FIT_LETTER;
+        letters -= i >= NEIGHBOURS && columns[i - NEIGHBOURS].meaning.fit == FIT_LETTER;
+        if (letters == 4) return;
     }
-    /* One letter is likelier a ticker than a role. */
-    for (uint32_t i = 0; letters < 4 && i < detected->column_count; i++)
-        if (detected->columns[i].meaning.fit == FIT_LETTER) detected->columns[i].meaning = name_meaning("");
+    for (uint32_t i = 0; i < detected->column_count; i++)
+        if (columns[i].meaning.fit == FIT_LETTER) columns[i].meaning = name_meaning("");
+}
+
+/* Where only a loose name tells the close, all of them count. */
+static void take_loose_names(Detected *detected) {
+    bool has_loose_close = false;
+    for (uint32_t i = 0; i < detected->column_count; i++) {
+        if (detected->columns[i].meaning.role == ROLE_CLOSE) return;
+        has_loose_close |= detected->columns[i].meaning.loose_role == ROLE_CLOSE;
+    }
+    for (uint32_t i = 0; has_loose_close && i < detected->column_count; i++) {
+        Meaning *meaning = &detected->columns[i].meaning;
+        if (meaning->role != ROLE_NONE || meaning->loose_role == ROLE_NONE) continue;
+        meaning->adjusted = meaning->loose_role == ROLE_ADJUSTED_CLOSE;
+        meaning->role = meaning->adjusted ? ROLE_CLOSE : meaning->loose_role;
+        meaning->fit = FIT_EXACT;
+    }
+}
+
+void detect_meanings(Detected *detected, const Choices *choices) {
+    for (uint32_t i = 0; i < detected->column_count; i++)
+        detected->columns[i].meaning = name_meaning(detected->columns[i].name);
+    drop_lone_letters(detected);
+    if (!choices->picks[ROLE_CLOSE]) take_loose_names(detected);
 }
 
 static bool name_columns(Detected *detected, Rows *rows, const Choices *choices, Error *error) {
@@ -233,7 +279,7 @@ static bool name_columns(Detected *detected, Rows *rows, const Choices *choices,
         detected->columns[i].name = memory_copy_text(name, error);
         TRY(detected->columns[i].name);
     }
-    detect_meanings(detected);
+    detect_meanings(detected, choices);
     return true;
 }
 
@@ -277,7 +323,10 @@ static bool find_tickers(Detected *detected, Rows *rows, Error *error) {
 bool detect_columns(Detected *detected, Rows *rows, const Choices *choices, Error *error) {
     *detected = (Detected){0};
     Shape shape;
-    TRY(choose_separator(rows, choices, &shape, error) && find_header(detected, rows, choices, &shape, error));
+    TRY(choose_separator(rows, choices, &shape, error));
+    detected->is_no_table = shape.bars == 0;
+    if (detected->is_no_table) return fail_no_bars(rows, error);
+    TRY(find_header(detected, rows, choices, &shape, error));
     TRY(go_to_line(rows, detected->header_line ? detected->header_line : detected->first_line, error));
     uint32_t width = MAX(shape.width, rows->count);
     if (choices->name_count > width)
@@ -285,7 +334,7 @@ bool detect_columns(Detected *detected, Rows *rows, const Choices *choices, Erro
     TRY(ALLOCATE(detected->columns, width, error));
     detected->column_count = width;
     TRY(count_cells(detected, rows, choices, error) && name_columns(detected, rows, choices, error));
-    if (detected->header_line) TRY(find_tickers(detected, rows, error));
+    if (detected->header_line && !choices->of_targets && !choices->is_wide) TRY(find_tickers(detected, rows, error));
     rows_rewind(rows);
     return true;
 }
@@ -297,4 +346,14 @@ void detected_destroy(Detected *detected) {
     }
     memory_free(detected->columns);
     *detected = (Detected){0};
+}
+
+TimeForm column_time_form(const Column *column, uint32_t place, bool named) {
+    bool marches = place < 2 && column->meaning.role == ROLE_NONE && MIN(column->rises, column->falls) <= 2;
+    if (column_is(column, CELL_NUMBER) && !named && !marches) return FORM_UNKNOWN;
+    if (column_is(column, CELL_DATE)) return FORM_CALENDAR;
+    if (column_is(column, CELL_EPOCH)) return FORM_EPOCH;
+    if (named && column_is(column, CELL_SERIAL)) return FORM_SERIAL;
+    bool some_dates = column->cells[CELL_DATE] > 0 && !column_is(column, CELL_NUMBER);
+    return some_dates && (named || place == 0) ? FORM_CALENDAR : FORM_UNKNOWN;
 }

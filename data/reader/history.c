@@ -1,14 +1,12 @@
 #include "data/reader/history.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "data/base/memory.h"
+#include "data/reader/bar_times.h"
+#include "data/reader/continuity.h"
 #include "data/times.h"
-
-enum { GAP_STEPS = 10, LONG_WEEKEND_DAYS = 5, STALE_DAYS = 5, STALE_INTRADAY_BARS = 30 };
-
-/* A little under the 1.5 of a three-for-two split. */
-static const double JUMP = 1.4;
 
 static bool same_prices(const Series *series, size_t a, size_t b) {
     for (int role = 0; role <= ROLE_CLOSE; role++)
@@ -16,14 +14,17 @@ static bool same_prices(const Series *series, size_t a, size_t b) {
     return true;
 }
 
-static bool drop_repeats(Series *series, ReadWarnings *warnings, Error *error) {
-    size_t kept = 0, revised = 0;
+static bool drop_repeats(Series *series, Error *error) {
+    double *funding = series->fields[ROLE_FUNDING].values;
+    size_t kept = MIN(series->count, 1), revised = 0;
+    while (kept < series->count && series->time[kept] != series->time[kept - 1]) kept++;
     Place first_place = 0;
     int64_t first_time = 0;
-    for (size_t row = 0; row < series->count; row++) {
-        if (kept && series->time[row] == series->time[kept - 1]) {
+    for (size_t row = kept; row < series->count; row++) {
+        if (series->time[row] == series->time[kept - 1]) {
             bool same = same_prices(series, --kept, row);
-            warnings_count(warnings, same ? FLAW_REPEATED_BAR : FLAW_REVISED_BAR, series->place[row]);
+            if (funding && isnan(funding[row])) funding[row] = funding[kept];
+            warnings_count(&series->warnings, same ? FLAW_REPEATED_BAR : FLAW_REVISED_BAR, series->place[row]);
             if (!same && revised++ == 0) {
                 first_place = series->place[row];
                 first_time = series->time[row];
@@ -33,37 +34,53 @@ static bool drop_repeats(Series *series, ReadWarnings *warnings, Error *error) {
     }
     char text[TIME_TEXT_SIZE];
     if (revised > 1 && revised > series->count / 10)
-        return FAIL_AT(warnings, first_place, error,
-                       "the time %s is repeated with different prices, as are %zu of %zu rows. If the time of day was "
-                       "lost, export the file again with it; if these are several markets, read them apart or give "
-                       "`columns=symbol=NAME`",
-                       time_format(first_time, text), revised, series->count);
+        return REFUSE_AT(
+            series, first_place, error,
+            "the time %s is repeated with different prices, as are %zu of %zu rows. If the time of day was "
+            "lost, export the file again with it; if these are several markets, read them apart or give "
+            "`columns=symbol=NAME`",
+            time_format(first_time, text), revised, series->count);
     series->count = kept;
     return true;
 }
 
-/* Nights and weekends are no gaps. A market that pauses less than once in two weeks has none of those. */
-static void count_gaps(const Series *series, int64_t step, ReadWarnings *warnings) {
-    const int64_t *time = series->time;
-    int64_t longest = GAP_STEPS * step, pauses = 0;
-    for (size_t i = 1; i < series->count; i++) pauses += time[i] - time[i - 1] > longest;
-    if (pauses * 14 > time_to_days(time[series->count - 1] - time[0]))
-        longest = MAX(longest, LONG_WEEKEND_DAYS * MICROSECONDS_A_DAY);
-    for (size_t i = 1; i < series->count; i++)
-        if (time[i] - time[i - 1] > longest) warnings_count(warnings, FLAW_GAP, series->place[i]);
+static int compare_dropped(const void *left, const void *right) {
+    const DroppedRow *a = left, *b = right;
+    if (a->time != b->time) return a->time > b->time ? 1 : -1;
+    return (a->place > b->place) - (a->place < b->place);
 }
 
-static void count_stale_runs_and_jumps(const Series *series, int64_t step, ReadWarnings *warnings) {
-    const double *open = series->fields[ROLE_OPEN].values, *close = series->fields[ROLE_CLOSE].values;
-    size_t run = 1, stale_run = is_daily_step(step) ? STALE_DAYS : STALE_INTRADAY_BARS;
-    for (size_t i = 1; i < series->count; i++) {
-        run = same_prices(series, i - 1, i) ? run + 1 : 1;
-        if (run == stale_run) warnings_count(warnings, FLAW_STALE, series->place[i + 1 - run]);
-        double before = close[i - 1];
-        bool gapped = MIN(open[i], close[i]) > JUMP * before || JUMP * MAX(open[i], close[i]) < before;
-        if (gapped || close[i] > 10 * before || 10 * close[i] < before)
-            warnings_count(warnings, FLAW_JUMP, series->place[i]);
+/* The funding of a dropped row falls on the next bar's open, where the same position pays it, or on the last bar.
+ * A row that has a bar's time, or that is repeated, counts once. */
+static void settle_dropped_rows(Series *series) {
+    if (series->dropped_count == 0) return;
+    qsort(series->dropped, series->dropped_count, sizeof *series->dropped, compare_dropped);
+    double *funding = series->fields[ROLE_FUNDING].values;
+    DroppedRow *dropped = series->dropped, *end = dropped + series->dropped_count;
+    for (size_t row = 0; row < series->count; row++) {
+        double owed = 0;
+        for (; dropped < end && (dropped->time <= series->time[row] || row + 1 == series->count); dropped++) {
+            bool is_bar = dropped->time == series->time[row];
+            dropped->is_break &= !is_bar;
+            if (!funding || isnan(dropped->funding)) continue;
+            if (is_bar && isnan(funding[row])) funding[row] = dropped->funding;
+            if (!is_bar && (dropped + 1 == end || dropped[1].time != dropped->time)) owed += dropped->funding;
+        }
+        if (funding && owed != 0) funding[row] = isnan(funding[row]) ? owed : funding[row] + owed;
     }
+}
+
+static bool put_in_order(Series *series, const Zone *zone, Error *error) {
+    TRY(series_sort(series, error) && drop_repeats(series, error));
+    settle_dropped_rows(series);
+    bool lone_date =
+        series->count == 1 && time_since_midnight(series->time[0] + series->offset[0] * MICROSECONDS_A_SECOND) == 0;
+    series->step = series_typical_step(series);
+    if (lone_date || is_daily_step(series->step)) TRY(use_own_dates(series, zone, error));
+    if (!series->stamp) return true;
+    TRY(series_sort(series, error) && drop_repeats(series, error));
+    series->step = series_typical_step(series);
+    return true;
 }
 
 static double *take_values(Field *field) {
@@ -73,41 +90,88 @@ static double *take_values(Field *field) {
 }
 
 /* A missing value is the last one before it, and zero before the first. */
-static void move_extra(Field *field, Bars *bars) {
+static bool move_extra(Field *field, Bars *bars, Error *error) {
     uint32_t missing = 0;
-    for (uint32_t t = 0; t < bars->count; t++) {
-        if (!isnan(field->values[t])) continue;
-        field->values[t] = t ? field->values[t - 1] : 0;
-        missing++;
-    }
-    if (missing == bars->count) return;
-    bars->extras[bars->extra_count++] = (ExtraColumn){field->name, take_values(field), missing};
+    for (uint32_t t = 0; t < bars->count; t++) missing += isnan(field->values[t]) ? 1U : 0U;
+    if (missing == bars->count) return true;
+    ExtraColumn *extra = &bars->extras[bars->extra_count++];
+    *extra = (ExtraColumn){.name = field->name, .values = take_values(field), .missing = missing};
     field->name = NULL;
+    if (missing) TRY(ALLOCATE(extra->carried, bars->count, error));
+    for (uint32_t t = 0; missing && t < bars->count; t++) {
+        extra->carried[t] = isnan(extra->values[t]);
+        if (extra->carried[t]) extra->values[t] = t ? extra->values[t - 1] : 0;
+    }
+    return true;
 }
 
-bool history_finish(Series *series, Bars *bars, Error *error) {
-    ReadWarnings *warnings = &series->warnings;
-    TRY(series_sort(series, error) && drop_repeats(series, warnings, error));
-    bool lone_date =
-        series->count == 1 && (series->time[0] + series->offset[0] * MICROSECONDS_A_SECOND) % MICROSECONDS_A_DAY == 0;
-    if (lone_date || is_daily_step(series_typical_step(series))) {
-        series_keep_dates(series);
-        TRY(series_sort(series, error) && drop_repeats(series, warnings, error));
-    }
-    int64_t step = series->step = series_typical_step(series);
-    count_gaps(series, step, warnings);
-    count_stale_runs_and_jumps(series, step, warnings);
-
+static bool move_columns(Series *series, const Choices *choices, Bars *bars, Error *error) {
     Field *fields = series->fields;
-    *bars = (Bars){.count = (uint32_t)series->count,
-                   .time = series->time,
-                   .open = take_values(&fields[ROLE_OPEN]),
-                   .high = take_values(&fields[ROLE_HIGH]),
-                   .low = take_values(&fields[ROLE_LOW]),
-                   .close = take_values(&fields[ROLE_CLOSE]),
-                   .volume = take_values(&fields[ROLE_VOLUME])};
+    bars->count = (uint32_t)series->count;
+    bars->time = series->time;
+    bool ok = find_close_times(series, choices, bars, error);
     series->time = NULL;
-    TRY(ALLOCATE(bars->extras, series->field_count - NUMBER_ROLE_COUNT, error));
-    for (uint32_t i = NUMBER_ROLE_COUNT; i < series->field_count; i++) move_extra(&fields[i], bars);
+    bars->open = take_values(&fields[ROLE_OPEN]);
+    bars->high = take_values(&fields[ROLE_HIGH]);
+    bars->low = take_values(&fields[ROLE_LOW]);
+    bars->close = take_values(&fields[ROLE_CLOSE]);
+    bars->volume = take_values(&fields[ROLE_VOLUME]);
+    bars->spread = take_values(&fields[ROLE_SPREAD]);
+    bars->funding = take_values(&fields[ROLE_FUNDING]);
+    bars->prices_are_mids = series->prices_are_mids;
+    bars->spread_is_in_prices = series->spread_is_in_prices;
+    for (uint32_t t = 1; bars->spread && t < bars->count; t++)
+        if (isnan(bars->spread[t])) bars->spread[t] = bars->spread[t - 1];
+    for (uint32_t t = 0; bars->funding && t < bars->count; t++)
+        if (isnan(bars->funding[t])) bars->funding[t] = 0;
+    TRY(ok && ALLOCATE(bars->extras, series->field_count - NUMBER_ROLE_COUNT, error));
+    for (uint32_t i = NUMBER_ROLE_COUNT; i < series->field_count; i++) TRY(move_extra(&fields[i], bars, error));
+    return true;
+}
+
+/* What comes before the first bar or beyond `end` does no harm. */
+static bool check_breaks(Series *series, const Choices *choices, const Bars *bars, Error *error) {
+    bool is_daily = is_daily_step(series->step);
+    for (const DroppedRow *row = series->dropped; row < series->dropped + series->dropped_count; row++) {
+        int64_t time = row->time + (series->stamp ? row->offset * MICROSECONDS_A_SECOND : 0);
+        if (!row->is_break || time <= bars->time[0] ||
+            time >= (is_daily ? choices->selection.end.local : choices->selection.end.utc))
+            continue;
+        char text[TIME_TEXT_SIZE];
+        time_format(bars->time[bars_first_from(bars, time) - 1], text);
+        static const char PROBLEM[] = "the price falls to zero or below, and no position can be valued across that";
+        if (!choices->allow_breaks && !bars->is_input)
+            return REFUSE_AT(series, row->place, error, "%s; give `end=%s`, or a `start` after it", PROBLEM, text);
+        return warnings_add_at(&series->warnings, FLAW_PRICE_BREAK, row->place, error,
+                               "%s; to train or backtest, give `end=%s`, or a `start` after it", PROBLEM, text);
+    }
+    return true;
+}
+
+static bool resample(Series *series, const Choices *choices, Bars *bars, Place last_place, Error *error) {
+    TRY(bars_resample(bars, choices->bar_size, &choices->zone, error));
+    char time[TIME_TEXT_SIZE];
+    return !bars->last_is_unfinished || warnings_add_at(&series->warnings, FLAW_UNFINISHED_BAR, last_place, error,
+                                                        "the last resampled bar is unfinished: the rows stop before %s",
+                                                        time_format(bars->close_time[bars->count - 1], time));
+}
+
+bool history_finish(Series *series, const Choices *choices, Bars *bars, Error *error) {
+    TRY(put_in_order(series, &choices->zone, error) && move_columns(series, choices, bars, error));
+    const Selection *selection = &choices->selection;
+    bool is_daily = is_daily_step(series->step);
+    uint32_t first = bars_first_from(bars, is_daily ? selection->start.local : selection->start.utc);
+    uint32_t end = bars_first_from(bars, is_daily ? selection->end.local : selection->end.utc);
+    bars_keep(bars, first, MAX(first, end) - first);
+    if (bars->count == 0) return true;
+    const Place *places = series->place + first;
+    for (uint32_t t = 0; bars->spread && t < bars->count && isnan(bars->spread[t]); t++) {
+        warnings_count(&series->warnings, FLAW_NO_SPREAD_YET, places[t]);
+        bars->spread[t] = 0;
+    }
+    TRY(check_breaks(series, choices, bars, error) &&
+        check_continuity(bars, places, series->written, &series->warnings, error));
+    if (choices->resamples) TRY(resample(series, choices, bars, places[bars->count - 1], error));
+    series->step = bars_typical_step(bars);
     return true;
 }

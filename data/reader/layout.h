@@ -6,37 +6,51 @@
 
 #define NO_COLUMN UINT32_MAX
 
-/* One market's columns; a file of side-by-side tickers has several groups. */
+/* One market's columns; a file of markets side by side has several groups. */
 typedef struct {
     const char *ticker; /* or NULL */
     uint32_t member_count;
     const uint32_t *members; /* [member_count] the columns under the ticker, or all */
     uint32_t field_count;
     uint32_t *fields; /* [field_count] columns: one or NO_COLUMN for each role that holds numbers, then the extras */
+    uint32_t stored_count;
+    uint32_t
+        *stored; /* [stored_count] the fields that a series has values for: those with a column, and all of a bar's */
 } Group;
-
-/* Whether a series keeps values for the field. It has all of a bar's, whether or not the file does. */
-static inline bool group_stores(const Group *group, uint32_t field) {
-    return field <= ROLE_VOLUME || group->fields[field] != NO_COLUMN;
-}
 
 typedef struct {
     const Detected *detected;
-    uint32_t date, clock, symbol; /* columns; only the date is sure to be there */
+    uint32_t date, clock, close_time, symbol; /* columns; only the date is sure to be there */
     TimeForm form;
-    bool by_position;     /* the prices' roles were taken from their order */
-    bool extras_left_out; /* beyond the limit */
+    bool stamps_are_ends;
+    bool symbol_is_doubtful; /* it parts markets only if their times repeat */
+    bool by_position;        /* the prices' roles were taken from their order */
+    bool is_wide;            /* each column is a market */
+    bool may_be_wide;        /* it is not, but only because the other columns start empty */
+    bool extras_left_out;    /* beyond the limit */
     uint32_t group_count;
     Group *groups;
     uint32_t *members; /* which the groups point into */
 } Layout;
 
-/* `detected` must outlive the layout. The caller destroys it, after a failure too. Errors do not name the file. */
-MUST_CHECK bool layout_create(Layout *layout, const Detected *detected, const Choices *choices, Error *error);
+/* `detected` must outlive the layout. key_columns.h and number_columns.h fill it in. */
+Layout layout_start(const Detected *detected);
 void layout_destroy(Layout *layout);
 
-/* The rest of layout_create, for a layout that has its `detected`, date, clock and symbol already. */
-MUST_CHECK bool layout_assign_numbers(Layout *layout, const Choices *choices, Error *error);
+static inline bool is_key_column(const Layout *layout, uint32_t column) {
+    return column == layout->date || column == layout->clock ||
+           (column == layout->symbol && !layout->symbol_is_doubtful);
+}
+
+/* Whether an empty close only means that this market has no bar there. */
+static inline bool is_side_by_side(const Layout *layout) { return layout->is_wide || layout->group_count > 1; }
+
+/* The column that a name, or a number from 1, picks among the group's, or among all if that is NULL. */
+MUST_CHECK bool find_pick(const Detected *detected, const char *pick, const Group *group, uint32_t *column,
+                          Error *error);
+
+/* Fails with "problem (the columns are...); cure". */
+bool fail_listing_columns(const Detected *detected, const char *problem, const char *cure, Error *error);
 
 /* Writes the first group's roles as `columns` would take them. */
 void layout_describe(const Layout *layout, Buffer *text);

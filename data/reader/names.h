@@ -12,6 +12,13 @@ typedef enum {
     ROLE_VOLUME,
     ROLE_ADJUSTED_CLOSE,
     ROLE_TICK_VOLUME,
+    ROLE_ASK_OPEN, /* beside these four, the prices are bids */
+    ROLE_ASK_HIGH,
+    ROLE_ASK_LOW,
+    ROLE_ASK_CLOSE,
+    ROLE_SPREAD, /* from here on, the column may be an extra one too */
+    ROLE_FUNDING,
+    ROLE_CLOSE_TIME, /* kept as the microseconds from the row's time */
     NUMBER_ROLE_COUNT,
     ROLE_DATE = NUMBER_ROLE_COUNT, /* with or without a time of day */
     ROLE_CLOCK,                    /* a time of day, or by its name perhaps a whole date */
@@ -20,7 +27,7 @@ typedef enum {
     ROLE_NONE = ROLE_COUNT,
 } Role;
 
-/* As `columns` spells them. */
+/* As `columns` spells them. The spread and funding have settings of their own, and no name here. */
 extern const char *const ROLE_NAMES[ROLE_COUNT];
 
 /* Of several columns with one role, the best fit wins. */
@@ -33,10 +40,19 @@ typedef enum {
     FIT_EXACT,
 } Fit;
 
+typedef enum { SIDE_NONE, SIDE_OPENING, SIDE_CLOSING } BarSide;
+typedef enum { QUOTE_NONE, QUOTE_BID, QUOTE_ASK } Quote;
+
 typedef struct {
     Role role; /* never ROLE_ADJUSTED_CLOSE, which is ROLE_CLOSE with `adjusted` */
     Fit fit;
     bool adjusted;
+
+    /* These count only where a file cannot be read by its other names, so that none changes how it was read before. */
+    Role loose_role; /* "收盘", "ts_code" */
+    BarSide side;    /* of a time: "timeOpen", "End Date" */
+    Quote quote;     /* "bidopen", "Ask" */
+    Role quote_role;
 } Meaning;
 
 Meaning name_meaning(const char *name);

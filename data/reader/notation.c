@@ -18,15 +18,6 @@ enum {
     NEARLY_A_CENTURY = 36400, /* days */
 };
 
-/* Epoch seconds reach this in 2286; a larger count is in a finer unit. */
-static const int64_t MOST_EPOCH_SECONDS = 10000000000;
-
-static int64_t epoch_unit_of(double magnitude) {
-    int64_t units = 1;
-    while (units < 1000000000 && magnitude >= (double)MOST_EPOCH_SECONDS * (double)units) units *= 1000;
-    return units;
-}
-
 Notation notation_start(Rows *rows, const Layout *layout, const Choices *choices) {
     int64_t units = choices->dates.epoch_units_a_second;
     return (Notation){
@@ -48,8 +39,9 @@ static bool follows_epoch_near_1970(const Notation *notation) {
 
 static bool knows_the_same(const KnownNotation *a, const KnownNotation *b) {
     return a->orders == b->orders && a->saw_plain_date == b->saw_plain_date &&
-           a->saw_ordered_date == b->saw_ordered_date && a->decimal_mark == b->decimal_mark &&
-           a->decimal_assumed == b->decimal_assumed && a->decimal_unsettled == b->decimal_unsettled;
+           a->saw_ordered_date == b->saw_ordered_date && a->saw_clock == b->saw_clock &&
+           a->decimal_mark == b->decimal_mark && a->decimal_assumed == b->decimal_assumed &&
+           a->decimal_unsettled == b->decimal_unsettled;
 }
 
 bool notation_follow(Notation *notation, const Notation *start, const Notation *end) {
@@ -220,6 +212,7 @@ bool notation_time(Notation *notation, LocalTime *time, bool *found, Error *erro
     int64_t day;
     if (layout->form == FORM_EPOCH) {
         time->offset = 0;
+        notation->known.saw_clock = true;
         *found = count_parse(text, &count) && read_epoch(notation, count, &time->local);
         return true;
     }
@@ -228,8 +221,9 @@ bool notation_time(Notation *notation, LocalTime *time, bool *found, Error *erro
         if (!*found) return true;
         day = count.whole - SERIAL_OF_1970;
         stamp.clock.microseconds = fraction_of_day(count.millionths);
+        stamp.has_clock = count.millionths != 0;
     } else if (shares_last_iso_date(notation, text, &stamp.clock)) {
-        *found = true;
+        *found = stamp.has_clock = true;
         day = notation->last_iso_day;
     } else {
         *found = date_format_read(&notation->choices->dates, text, &stamp);
@@ -242,6 +236,7 @@ bool notation_time(Notation *notation, LocalTime *time, bool *found, Error *erro
         if (*clock || notation->rows->filled > MAX(layout->date, layout->clock) + 1)
             return FAIL_AT_ROW(notation->rows, error, "cannot read \"%.60s\" as a time of day", clock);
     }
+    notation->known.saw_clock |= stamp.has_clock || layout->clock != NO_COLUMN;
     if (stamp.clock.offset_kind == OFFSET_NAMED && !notation->choices->has_zone)
         return FAIL_AT_ROW(
             notation->rows, error,
@@ -251,12 +246,22 @@ bool notation_time(Notation *notation, LocalTime *time, bool *found, Error *erro
     return true;
 }
 
-/* The only decimal mark with which the text is a number; zero if both or neither will do. */
-static char mark_shown_by(const char *text) {
-    double value;
-    bool point = number_parse(text, '.', &value), comma = number_parse(text, ',', &value);
-    if (point == comma) return '\0';
-    return point ? '.' : ',';
+double notation_length(const Notation *notation, uint32_t column, LocalTime start) {
+    const char *text = rows_cell(notation->rows, column);
+    Stamp stamp;
+    Count count;
+    double start_offset = start.offset == NO_OFFSET ? 0 : 1e6 * start.offset;
+    if (count_digits(text) > 8 && count_parse(text, &count) &&
+        !column_is(&notation->layout->detected->columns[column], CELL_DATE))
+        return round((double)count.whole * (1e6 / (double)epoch_unit_of((double)count.whole))) - (double)start.local +
+               start_offset;
+    if (!date_format_read(&notation->choices->dates, text, &stamp)) return NAN;
+    unsigned orders = stamp.plain ? stamp.orders : stamp.orders & notation->known.orders;
+    if (!orders || !has_one_reading(&stamp, orders)) return NAN;
+    int64_t end =
+        (stamp.days[__builtin_ctz(orders)] + !stamp.has_clock) * MICROSECONDS_A_DAY + stamp.clock.microseconds;
+    bool both_have_offsets = stamp.clock.offset_kind == OFFSET_GIVEN && start.offset != NO_OFFSET;
+    return (double)(end - start.local) + (both_have_offsets ? start_offset - 1e6 * stamp.clock.offset : 0);
 }
 
 static bool settles_mark(Notation *notation, void *context) {
@@ -269,7 +274,7 @@ static bool settles_mark(Notation *notation, void *context) {
          is_bar && i < MIN(rows->filled, layout->detected->column_count) && !notation->known.decimal_mark; i++)
         if (i != layout->date && i != layout->clock && i != layout->symbol &&
             !is_named_as_time(&layout->detected->columns[i]))
-            notation->known.decimal_mark = mark_shown_by(rows->cells[i]);
+            notation->known.decimal_mark = decimal_mark_shown_by(rows->cells[i]);
     return notation->known.decimal_mark || rows->line >= *(const uint32_t *)context;
 }
 
@@ -310,12 +315,13 @@ bool notation_number(Notation *notation, uint32_t column, bool required, double 
     const char *text = rows_cell(notation->rows, column);
     if (!notation->known.decimal_mark && number_parse_any(text, value)) {
         if (!strpbrk(text, ".,")) return true;
-        notation->known.decimal_mark = mark_shown_by(text);
+        notation->known.decimal_mark = decimal_mark_shown_by(text);
         if (!notation->known.decimal_mark && !notation->known.decimal_unsettled)
             TRY(settle_mark(notation, column, error));
         text = rows_cell(notation->rows, column);
     }
     if (notation->known.decimal_mark && number_parse(text, notation->known.decimal_mark, value)) return true;
+    if (notation->choices->of_targets && truth_parse(text, value)) return true;
     *value = NAN;
     return !required || number_is_missing(text) || fail_number(notation, column, error);
 }

@@ -15,7 +15,7 @@ typedef struct {
 /* What the rows so far have shown. It changes a few times in a file at most. */
 typedef struct {
     unsigned orders; /* a bit for each order that every date so far allows */
-    bool saw_plain_date, saw_ordered_date;
+    bool saw_plain_date, saw_ordered_date, saw_clock;
     char decimal_mark; /* zero until a number shows it */
     bool decimal_assumed, decimal_unsettled;
 } KnownNotation;
@@ -41,6 +41,9 @@ bool notation_follow(Notation *notation, const Notation *start, const Notation *
 
 /* Reads the current row's time. A cell that is no time at all sets `found` to false, and is no error. */
 MUST_CHECK bool notation_time(Notation *notation, LocalTime *time, bool *found, Error *error);
+
+/* The microseconds from the current row's time to the one in a column; NaN if that is none. A date is its own end. */
+double notation_length(const Notation *notation, uint32_t column, LocalTime start);
 
 /* Reads a cell of the current row: NaN if it is missing, or unreadable and not `required`. */
 MUST_CHECK bool notation_number(Notation *notation, uint32_t column, bool required, double *value, Error *error);

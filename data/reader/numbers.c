@@ -29,8 +29,8 @@ static const char *const CURRENCIES[] = {"$",   "€",   "£",   "¥",   "₹", 
 static const struct {
     const char *text;
     int exponent;
-} SUFFIXES[] = {{"Mrd.", 9}, {"Mrd", 9}, {"Mio.", 6}, {"Mio", 6}, {"Tsd.", 3}, {"Tsd", 3},
-                {"bn", 9},   {"B", 9},   {"M", 6},    {"K", 3},   {"%", -2}};
+} SUFFIXES[] = {{"Mrd.", 9}, {"Mrd", 9}, {"Mio.", 6}, {"Mio", 6}, {"Tsd.", 3}, {"Tsd", 3}, {"bn", 9},
+                {"bps", -4}, {"bp", -4}, {"B", 9},    {"M", 6},   {"K", 3},    {"%", -2}};
 
 static bool skip_one_of(const char **text, const char *const *choices) {
     for (; *choices; choices++) {
@@ -176,6 +176,22 @@ bool number_parse(const char *text, char mark, double *value) {
 
 bool number_parse_any(const char *text, double *value) {
     return number_parse(text, '.', value) || number_parse(text, ',', value);
+}
+
+char decimal_mark_shown_by(const char *text) {
+    double value;
+    bool point = number_parse(text, '.', &value), comma = number_parse(text, ',', &value);
+    if (point == comma) return '\0';
+    return point ? '.' : ',';
+}
+
+bool truth_parse(const char *text, double *value) {
+    char word[WORDS_SIZE];
+    words_fold(text, strlen(text), word);
+    bool is_true = words_include("true wahr vrai verdadero vero", word, strlen(word), false);
+    if (!is_true && !words_include("false falsch faux falso", word, strlen(word), false)) return false;
+    *value = is_true;
+    return true;
 }
 
 bool number_is_missing(const char *text) {

@@ -1,4 +1,4 @@
-/* Numbers as people write them: 1234.5, $1,234.50, 1 234,5 €, (12), 1.2M, 6.8E-05, 0.5%. */
+/* Numbers as people write them: 1234.5, $1,234.50, 1 234,5 €, (12), 1.2M, 6.8E-05, 0.5%, 5bp. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,6 +8,12 @@ bool number_parse(const char *text, char mark, double *value);
 
 /* Whether the text is a number with either mark. */
 bool number_parse_any(const char *text, double *value);
+
+/* The only decimal mark with which the text is a number; zero if both or neither will do. */
+char decimal_mark_shown_by(const char *text);
+
+/* Reads True as 1 and False as 0, also as spreadsheets in other languages write them. */
+bool truth_parse(const char *text, double *value);
 
 /* Whether the text is one of the ways to say that there is no value, such as "null", "#N/A" or nothing. */
 bool number_is_missing(const char *text);

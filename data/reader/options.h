@@ -4,10 +4,16 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* NULL or empty text means "detect it". */
+/* NULL or empty text means "detect it" or "none". */
 typedef struct {
     const char *columns, *date_format, *decimal, *encoding, *time_zone;
+    const char *spread, *funding; /* columns, by name or by number from 1 */
+    const char *start, *end, *symbols, *inputs, *resample;
     bool join; /* the files are pieces of one market */
 
-    size_t block_size; /* no setting: the bytes that a thread takes at a time, for tests; zero is the usual */
+    /* These are no settings. */
+    bool allow_breaks; /* nothing will be traded through the whole history, so it may have prices at or below zero */
+    size_t block_size; /* the bytes that a thread takes at a time, for tests; zero is the usual */
 } ReadOptions;
+
+static inline bool is_given(const char *option) { return option && *option; }

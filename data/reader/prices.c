@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "data/base/memory.h"
+#include "data/reader/jobs.h"
 
 /* Placeholders lie outside these, and within them no ratio of prices can overflow. */
 static const double LEAST_PRICE = 1e-18, GREATEST_PRICE = 1e18, GREATEST_VOLUME = 1e30;
@@ -10,13 +11,23 @@ static const double LEAST_PRICE = 1e-18, GREATEST_PRICE = 1e18, GREATEST_VOLUME 
 /* Fewer flawed rows than this are never reason to refuse a file. */
 enum { A_FEW_ROWS = 3 };
 
+/* A thread takes so many rows at a time. */
+enum { ROWS_A_JOB = 1 << 17, PRICE_COUNT = ROLE_CLOSE + 1 };
+
+/* What one thread found. */
+typedef struct {
+    Tally tallies[ROW_FLAW_COUNT];
+    Tally negative_spreads;
+} Findings;
+
 typedef struct {
     Series *series;
-    ReadWarnings *warnings;
+    const char *file;
     double *open, *high, *low, *close, *volume;
     const double *adjusted; /* or NULL */
     bool has[ROLE_VOLUME + 1];
-    Tally impossible, misshapen;
+    bool is_patchy[ROLE_CLOSE]; /* too many of its cells are zero or empty to drop their rows */
+    Findings *findings;         /* one for each job */
 } Cleaning;
 
 static size_t count_positive(const double *values, size_t count) {
@@ -25,10 +36,37 @@ static size_t count_positive(const double *values, size_t count) {
     return positive;
 }
 
-static void note(Cleaning *cleaning, Tally *tally, Flaw flaw, size_t row) {
-    Place place = cleaning->series->place[row];
-    warnings_count(cleaning->warnings, flaw, place);
-    if (tally) tally_add(tally, (Tally){1, place});
+static void note(const Cleaning *cleaning, Findings *findings, Flaw flaw, size_t row) {
+    tally_add(&findings->tallies[flaw], (Tally){1, cleaning->series->place[row]});
+}
+
+/* The spread is taken at the open, where trades fill, or at the close of a bar that has no open. */
+static bool take_mids(Series *series, const char *file, Error *error) {
+    Field *fields = series->fields;
+    if (!fields[ROLE_ASK_CLOSE].values) return true;
+    series->prices_are_mids = true;
+    series->spread_is_in_prices = !fields[ROLE_SPREAD].values;
+    TRY(series_add_role(series, ROLE_SPREAD, error));
+    Role at = fields[ROLE_ASK_OPEN].values ? ROLE_OPEN : ROLE_CLOSE;
+    double sum = 0, count = 0;
+    for (size_t row = 0; row < series->count; row++) {
+        double bid = fields[at].values[row], ask = fields[ROLE_ASK_OPEN + at].values[row];
+        if (!(bid > 0 && ask > 0)) continue;
+        if (ask < bid) warnings_count(&series->warnings, FLAW_CROSSED_QUOTES, series->place[row]);
+        if (series->spread_is_in_prices) fields[ROLE_SPREAD].values[row] = MAX(ask - bid, 0);
+        sum += ask - bid;
+        count++;
+    }
+    for (Role role = 0; role < (Role)PRICE_COUNT; role++) {
+        double *bids = fields[role].values, *asks = fields[ROLE_ASK_OPEN + role].values;
+        for (size_t row = 0; asks && row < series->count; row++)
+            bids[row] = bids[row] <= 0 ? bids[row] : asks[row] <= 0 ? asks[row] : bids[row] / 2 + asks[row] / 2;
+        series_drop_field(series, ROLE_ASK_OPEN + role);
+    }
+    return warnings_add(&series->warnings, FLAW_MID_PRICES, error,
+                        "%s%s%s: the prices are midway between the bids and asks, whose spread is %.3g on average",
+                        file, series->has_siblings && series->symbol ? ", " : "",
+                        series->has_siblings && series->symbol ? series->symbol : "", sum / MAX(count, 1));
 }
 
 /* Brokers leave the volume at zero and count ticks. */
@@ -42,51 +80,113 @@ static void choose_volume(Series *series) {
     series_drop_field(series, ROLE_TICK_VOLUME);
 }
 
-/* A price that the file lacks throughout is made from the bar's own others, never from another bar's. */
-static void supply_absent_prices(const Cleaning *cleaning, size_t row) {
-    if (!cleaning->has[ROLE_OPEN]) cleaning->open[row] = cleaning->close[row];
-    if (!cleaning->has[ROLE_HIGH]) cleaning->high[row] = MAX(cleaning->open[row], cleaning->close[row]);
-    if (!cleaning->has[ROLE_LOW]) cleaning->low[row] = MIN(cleaning->open[row], cleaning->close[row]);
+static bool is_lacking(double price) { return isnan(price) || price == 0; }
+
+static bool is_absent(const Cleaning *cleaning, Findings *findings, Role role, size_t row) {
+    if (!cleaning->has[role]) return true;
+    if (!cleaning->is_patchy[role] || !is_lacking(cleaning->series->fields[role].values[row]) ||
+        !(cleaning->close[row] > 0))
+        return false;
+    note(cleaning, findings, FLAW_STAND_IN_PRICE, row);
+    return true;
 }
 
-static bool check_prices(Cleaning *cleaning, size_t row) {
-    double prices[] = {cleaning->open[row], cleaning->high[row], cleaning->low[row], cleaning->close[row],
-                       (cleaning->adjusted ? cleaning->adjusted : cleaning->close)[row]};
-    bool missing = false, possible = true;
-    for (size_t i = 0; i < COUNT_OF(prices); i++) {
-        missing |= isnan(prices[i]) != 0;
-        possible &= prices[i] >= LEAST_PRICE && prices[i] <= GREATEST_PRICE;
-    }
-    if (!possible)
-        note(cleaning, missing ? NULL : &cleaning->impossible, missing ? FLAW_MISSING_PRICE : FLAW_IMPOSSIBLE_PRICE,
-             row);
-    return possible;
+/* A price that the file lacks is made from the bar's own others, never from another bar's. */
+static inline void supply_absent_prices(const Cleaning *cleaning, Findings *findings, size_t row) {
+    if (is_absent(cleaning, findings, ROLE_OPEN, row)) cleaning->open[row] = cleaning->close[row];
+    if (is_absent(cleaning, findings, ROLE_HIGH, row))
+        cleaning->high[row] = MAX(cleaning->open[row], cleaning->close[row]);
+    if (is_absent(cleaning, findings, ROLE_LOW, row))
+        cleaning->low[row] = MIN(cleaning->open[row], cleaning->close[row]);
 }
 
-static void adjust(Cleaning *cleaning, size_t row) {
+static bool is_possible(double price) { return price >= LEAST_PRICE && price <= GREATEST_PRICE; }
+
+static bool check_prices(const Cleaning *cleaning, Findings *findings, size_t row) {
+    double open = cleaning->open[row], high = cleaning->high[row], low = cleaning->low[row],
+           close = cleaning->close[row];
+    double adjusted = cleaning->adjusted ? cleaning->adjusted[row] : close;
+    if (is_possible(open) && is_possible(high) && is_possible(low) && is_possible(close) && is_possible(adjusted))
+        return true;
+    bool missing = isnan(open) || isnan(high) || isnan(low) || isnan(close) || isnan(adjusted);
+    note(cleaning, findings, missing ? FLAW_MISSING_PRICE : FLAW_IMPOSSIBLE_PRICE, row);
+    return false;
+}
+
+static void adjust(const Cleaning *cleaning, Findings *findings, size_t row) {
     if (!cleaning->adjusted || cleaning->adjusted[row] == cleaning->close[row]) return;
-    note(cleaning, NULL, FLAW_ADJUSTED, row);
+    note(cleaning, findings, FLAW_ADJUSTED, row);
     /* Dividing first keeps a price that equals the close equal to it, and the four in their order. */
     double *prices[] = {cleaning->open, cleaning->high, cleaning->low, cleaning->close}, close = cleaning->close[row];
     for (size_t i = 0; i < COUNT_OF(prices); i++) prices[i][row] = prices[i][row] / close * cleaning->adjusted[row];
 }
 
-static void mend_range(Cleaning *cleaning, size_t row) {
+static void mend_range(const Cleaning *cleaning, Findings *findings, size_t row) {
     double high = cleaning->high[row], low = cleaning->low[row];
     double top = MAX(cleaning->open[row], cleaning->close[row]),
            bottom = MIN(cleaning->open[row], cleaning->close[row]);
     if (low <= bottom && top <= high) return;
     /* A miss in the last digits is a vendor's rounding. */
     if (low > bottom * (1 + 1e-9) || top > high * (1 + 1e-9))
-        note(cleaning, &cleaning->misshapen, high < low ? FLAW_HIGH_BELOW_LOW : FLAW_OUTSIDE_RANGE, row);
+        note(cleaning, findings, high < low ? FLAW_HIGH_BELOW_LOW : FLAW_OUTSIDE_RANGE, row);
     cleaning->high[row] = MAX(top, MAX(high, low));
     cleaning->low[row] = MIN(bottom, MIN(high, low));
 }
 
-static void mend_volume(Cleaning *cleaning, size_t row) {
+static void mend_volume(const Cleaning *cleaning, Findings *findings, size_t row) {
     if (cleaning->volume[row] >= 0 && cleaning->volume[row] <= GREATEST_VOLUME) return;
-    if (cleaning->has[ROLE_VOLUME]) note(cleaning, NULL, FLAW_BAD_VOLUME, row);
+    if (cleaning->has[ROLE_VOLUME]) note(cleaning, findings, FLAW_BAD_VOLUME, row);
     cleaning->volume[row] = 0;
+}
+
+/* Marks the rows to drop with a volume of NaN. */
+static bool clean_rows(void *context, size_t job, Error *error) {
+    (void)error;
+    const Cleaning *cleaning = context;
+    const Series *series = cleaning->series;
+    const double *spread = series->fields[ROLE_SPREAD].values;
+    Findings findings = {0};
+    for (size_t row = job * ROWS_A_JOB; row < MIN((job + 1) * ROWS_A_JOB, series->count); row++) {
+        supply_absent_prices(cleaning, &findings, row);
+        if (!check_prices(cleaning, &findings, row)) {
+            cleaning->volume[row] = NAN;
+            continue;
+        }
+        mend_range(cleaning, &findings, row);
+        adjust(cleaning, &findings, row);
+        mend_volume(cleaning, &findings, row);
+        if (spread && spread[row] < 0) tally_add(&findings.negative_spreads, (Tally){1, series->place[row]});
+    }
+    cleaning->findings[job] = findings;
+    return true;
+}
+
+/* Zeros, or one number in all four places, only say that there is no bar. So does a zero open or low alone. */
+static bool is_break(const Cleaning *cleaning, size_t row) {
+    double open = cleaning->open[row], high = cleaning->high[row], low = cleaning->low[row],
+           close = cleaning->close[row];
+    bool is_flat = open == close && high == close && low == close;
+    if (is_flat) return close < 0 && !cleaning->has[ROLE_HIGH];
+    return open < 0 || low < 0 || close < 0 || (close == 0 && low == 0 && open > 0);
+}
+
+static bool drop_marked_rows(const Cleaning *cleaning, Error *error) {
+    Series *series = cleaning->series;
+    const double *funding = series->fields[ROLE_FUNDING].values;
+    size_t kept = 0;
+    for (size_t row = 0; row < series->count; row++) {
+        if (!isnan(cleaning->volume[row])) {
+            series_copy_row(series, kept++, row);
+            continue;
+        }
+        DroppedRow dropped = {series->time[row], series->offset[row], series->place[row], funding ? funding[row] : NAN,
+                              is_break(cleaning, row)};
+        if (isnan(dropped.funding) && !dropped.is_break) continue;
+        TRY(RESERVE(series->dropped, series->dropped_capacity, series->dropped_count + 1, error));
+        series->dropped[series->dropped_count++] = dropped;
+    }
+    series->count = kept;
+    return true;
 }
 
 /* A bar opens nearer the last close than its close is to the last open. */
@@ -112,74 +212,115 @@ static bool volume_follows_close(const Cleaning *cleaning) {
     return moves >= 10 && 4 * followed > 3 * moves;
 }
 
-static bool check_columns(const Cleaning *cleaning, size_t rows_read, Error *error) {
-    const Series *series = cleaning->series;
-    ReadWarnings *warnings = cleaning->warnings;
-    const char *file = warnings->origins->name;
-    Tally impossible = cleaning->impossible, misshapen = cleaning->misshapen;
+static void add_cure(const char *fitting_columns, Error *error) {
+    if (fitting_columns)
+        error_set(error, ERROR_FAILED, "%s; the prices would fit `columns=%s`", error->message, fitting_columns);
+    else
+        error_set(error, ERROR_FAILED,
+                  "%s; name them all in order with `columns`, or pick the close alone, as in "
+                  "`columns=close=NAME,open=none,high=none,low=none`",
+                  error->message);
+}
+
+static bool check_shapes(const Cleaning *cleaning, size_t rows_read, const char *fitting_columns, Error *error) {
+    Series *series = cleaning->series;
+    const Tally *tallies = series->warnings.tallies;
+    Tally impossible = tallies[FLAW_IMPOSSIBLE_PRICE], misshapen = tallies[FLAW_HIGH_BELOW_LOW];
+    tally_add(&misshapen, tallies[FLAW_OUTSIDE_RANGE]);
     if (impossible.count >= A_FEW_ROWS && impossible.count > rows_read / 3)
-        return FAIL_AT(warnings, impossible.first, error,
-                       "%u of %zu rows have a price at or below zero, so these are not prices that can be traded; if "
-                       "it is the wrong column, give `columns` (open=none leaves one out)",
-                       impossible.count, rows_read);
+        return REFUSE_AT(
+            series, impossible.first, error,
+            "%u of %zu rows have a price at or below zero, so these are not prices that can be traded; if it "
+            "is the wrong column, give `columns` (open=none leaves one out)",
+            impossible.count, rows_read);
     if (misshapen.count >= (series->by_position ? 1 : A_FEW_ROWS) &&
         misshapen.count > series->count / (series->by_position ? 4 : 2))
-        return FAIL_AT(warnings, misshapen.first, error,
-                       "in %u of %zu bars the high and low do not hold the other prices, so the columns are not what "
-                       "they seem; name them in order, as in `columns=time,open,high,low,close,volume`",
-                       misshapen.count, series->count);
-    if (series->by_position && (open_and_close_seem_swapped(cleaning) || volume_follows_close(cleaning)))
-        return FAIL(error,
-                    "%s has no header, and its columns do not behave like open, high, low, close and volume; name them "
-                    "in order, as in `columns=time,open,high,low,close,adj-close,volume`",
-                    file);
-    if (open_and_close_seem_swapped(cleaning))
-        return warnings_add(warnings, FLAW_SWAPPED_PRICES, error,
-                            "%s: the opens behave like closes, and the closes like opens; check them", file);
+        REFUSE_AT(
+            series, misshapen.first, error,
+            "in %u of %zu bars the high and low do not hold the other prices, so the columns are not what they seem",
+            misshapen.count, series->count);
+    else if (series->by_position && (open_and_close_seem_swapped(cleaning) || volume_follows_close(cleaning)))
+        REFUSE_AT(series, series->place[0], error,
+                  "there is no header, and the columns do not behave like open, high, low, close and volume");
+    if (series->is_unfit) add_cure(fitting_columns, error);
+    return !series->is_unfit;
+}
+
+static bool warn_of_columns(const Cleaning *cleaning, Error *error) {
+    Series *series = cleaning->series;
+    if (cleaning->has[ROLE_OPEN] && open_and_close_seem_swapped(cleaning))
+        return warnings_add(&series->warnings, FLAW_SWAPPED_PRICES, error,
+                            "%s: the opens behave like closes, and the closes like opens; check them", cleaning->file);
     int present = cleaning->has[ROLE_OPEN] + cleaning->has[ROLE_HIGH] + cleaning->has[ROLE_LOW];
     bool others_may_be_prices = series->field_count >= NUMBER_ROLE_COUNT + 3;
     if (present == 3 || series->count == 0 || (present == 0 && !others_may_be_prices)) return true;
-    return warnings_add(warnings, FLAW_ABSENT_PRICES, error,
-                        "%s: found no%s%s%s, so the bar's other prices stand in; `columns` can name them", file,
-                        cleaning->has[ROLE_OPEN] ? "" : " open", cleaning->has[ROLE_HIGH] ? "" : " high",
-                        cleaning->has[ROLE_LOW] ? "" : " low");
+    return warnings_add(&series->warnings, FLAW_ABSENT_PRICES, error,
+                        "%s: found no%s%s%s, so the bar's other prices stand in; `columns` can name them",
+                        cleaning->file, cleaning->has[ROLE_OPEN] ? "" : " open",
+                        cleaning->has[ROLE_HIGH] ? "" : " high", cleaning->has[ROLE_LOW] ? "" : " low");
 }
 
+/* Whether a column is zero or empty beside more than a few of the sound closes. */
+static bool is_patchy(const Cleaning *cleaning, const double *values) {
+    size_t lacking = 0, count = cleaning->series->count;
+    for (size_t row = 0; row < count; row++) lacking += is_lacking(values[row]) && cleaning->close[row] > 0;
+    return lacking >= A_FEW_ROWS && lacking > count / 50;
+}
+
+/* Adjusting by subtraction takes old prices below zero, and spoils those near it too. */
 static bool choose_adjusted_close(Cleaning *cleaning, Error *error) {
-    const Series *series = cleaning->series;
+    Series *series = cleaning->series;
     const double *adjusted = series->fields[ROLE_ADJUSTED_CLOSE].values;
-    size_t filled = count_positive(adjusted, series->count);
-    if (filled == 0) return true;
-    if (2 * filled > count_positive(cleaning->close, series->count)) cleaning->adjusted = adjusted;
-    return cleaning->adjusted || warnings_add(cleaning->warnings, FLAW_BROKEN_ADJUSTED, error,
-                                              "%s: the adjusted close is mostly empty, so prices are not adjusted",
-                                              cleaning->warnings->origins->name);
+    size_t filled = count_positive(adjusted, series->count), negative = 0;
+    for (size_t row = 0; adjusted && row < series->count; row++)
+        negative += adjusted[row] < 0 && cleaning->close[row] > 0;
+    if (filled + negative == 0) return true;
+    if (!negative && 2 * filled > count_positive(cleaning->close, series->count) && !is_patchy(cleaning, adjusted))
+        cleaning->adjusted = adjusted;
+    return cleaning->adjusted ||
+           warnings_add(
+               &series->warnings, FLAW_BROKEN_ADJUSTED, error,
+               "%s: the adjusted close%s%s is %s, so prices are not adjusted; `columns=adj-close=none` confirms that",
+               cleaning->file, series->symbol ? " of " : "", series->symbol ? series->symbol : "",
+               negative ? "below zero in places" : "often empty or zero");
 }
 
-bool prices_clean(Series *series, Error *error) {
+static bool clean_all_rows(Cleaning *cleaning, Error *error) {
+    Series *series = cleaning->series;
+    size_t jobs = (series->count + ROWS_A_JOB - 1) / ROWS_A_JOB;
+    Tally *tallies = series->warnings.tallies, negative = {0};
+    bool ok = ALLOCATE(cleaning->findings, jobs, error) && run_jobs(jobs, clean_rows, cleaning, error);
+    for (size_t job = 0; ok && job < jobs; job++) {
+        tallies_add(tallies, cleaning->findings[job].tallies, 0);
+        tally_add(&negative, cleaning->findings[job].negative_spreads);
+    }
+    memory_free(cleaning->findings);
+    TRY(ok);
+    if (negative.count)
+        return FAIL_AT(&series->warnings, negative.first, error, "the spread is negative (%u in all)", negative.count);
+    return tallies[FLAW_MISSING_PRICE].count + tallies[FLAW_IMPOSSIBLE_PRICE].count == 0 ||
+           drop_marked_rows(cleaning, error);
+}
+
+bool prices_clean(Series *series, const char *fitting_columns, Error *error) {
     choose_volume(series);
     const Field *fields = series->fields;
     Cleaning cleaning = {.series = series,
-                         .warnings = &series->warnings,
+                         .file = series->warnings.origins->name,
                          .open = fields[ROLE_OPEN].values,
                          .high = fields[ROLE_HIGH].values,
                          .low = fields[ROLE_LOW].values,
                          .close = fields[ROLE_CLOSE].values,
                          .volume = fields[ROLE_VOLUME].values};
-    for (int role = 0; role <= ROLE_VOLUME; role++)
+    TRY(take_mids(series, cleaning.file, error));
+    for (int role = 0; role <= ROLE_VOLUME; role++) {
         for (size_t row = 0; row < series->count && !cleaning.has[role]; row++)
-            cleaning.has[role] = fields[role].values[row] > 0 || fields[role].values[row] < 0;
-    TRY(choose_adjusted_close(&cleaning, error));
-    size_t rows_read = series->count, kept = 0;
-    for (size_t row = 0; row < rows_read; row++) {
-        supply_absent_prices(&cleaning, row);
-        if (!check_prices(&cleaning, row)) continue;
-        mend_range(&cleaning, row);
-        adjust(&cleaning, row);
-        mend_volume(&cleaning, row);
-        series_copy_row(series, kept++, row);
+            cleaning.has[role] = !is_lacking(fields[role].values[row]);
+        if (role < ROLE_CLOSE)
+            cleaning.is_patchy[role] = cleaning.has[role] && is_patchy(&cleaning, fields[role].values);
     }
-    series->count = kept;
+    size_t rows_read = series->count;
+    TRY(choose_adjusted_close(&cleaning, error) && clean_all_rows(&cleaning, error));
     series_drop_field(series, ROLE_ADJUSTED_CLOSE);
-    return check_columns(&cleaning, rows_read, error);
+    return check_shapes(&cleaning, rows_read, fitting_columns, error) && warn_of_columns(&cleaning, error);
 }

@@ -5,74 +5,84 @@
 #include "data/base/memory.h"
 #include "data/c_locale.h"
 #include "data/reader/arrays.h"
+#include "data/reader/cleaning.h"
 #include "data/reader/combine.h"
 #include "data/reader/csv_file.h"
+#include "data/reader/folder.h"
 #include "data/reader/jobs.h"
-#include "data/reader/prices.h"
 
 typedef struct {
-    const char *const *paths; /* or NULL, and then there are tables */
-    const ArrayTable *tables;
+    const ArrayTable *tables; /* or NULL, and then there are paths */
+    PathList paths;
     Choices choices;
-    Contents *files;
+    ContentsList *lists; /* one for each path or table */
+    ContentsList all;
+    ReadWarnings notes;
 } Reader;
 
-typedef struct {
-    const Choices *choices;
-    Contents *contents;
-} FileCleaning;
-
-static bool clean_series(void *context, size_t index, Error *error) {
-    const FileCleaning *cleaning = context;
-    Series *series = &cleaning->contents->list.items[index];
-    series_settle_times(series, &cleaning->choices->zone);
-    return prices_clean(series, error);
+/* A file that the user did not name is only skipped if it is no table of bars. */
+static bool read_stream(ByteStream *stream, const char *path, bool may_skip, const Choices *choices, ContentsList *list,
+                        Error *error) {
+    Contents *contents = contents_list_add(list, path, error);
+    TRY(contents);
+    if (csv_file_read(stream, choices, contents, error)) return clean_contents(contents, choices, error);
+    contents->is_skipped = may_skip && contents->is_no_table;
+    Error cause = *error;
+    return contents->is_skipped &&
+           warnings_add(&contents->warnings, FLAW_FILE_SKIPPED, error, "%s; the file is skipped", cause.message);
 }
 
-/* Cleans the series, and takes out those that have no bar left. */
-static bool clean_file(Contents *contents, const Choices *choices, Error *error) {
-    SeriesList *list = &contents->list;
-    TRY(run_jobs(list->count, clean_series, &(FileCleaning){choices, contents}, error));
-    size_t left = 0;
-    for (size_t i = 0; i < list->count; i++) left += list->items[i].count > 0;
-    const char *name = contents->origin.name;
-    if (left == 0) return FAIL(error, "%s has no bars: every row lacks a time or a price above zero", name);
-    for (Series *series = list->items; series < list->items + list->count; series++) {
-        TRY(warnings_add_all(&contents->warnings, &series->warnings, error));
-        tallies_add(contents->warnings.tallies, series->warnings.tallies, 0);
-        warnings_destroy(&series->warnings);
-        if (series->count == 0)
-            TRY(warnings_add(&contents->warnings, FLAW_MARKET_LEFT_OUT, error, "%s: %s has no bars, and is left out",
-                             name, series->symbol ? series->symbol : "a market"));
-    }
-    series_list_drop_empty(list);
-    return true;
-}
-
-static bool read_path(const char *path, const Choices *choices, Contents *contents, Error *error) {
-    ByteStream *stream = byte_stream_open(path, error);
-    bool ok = stream && csv_file_read(stream, choices, contents, error);
+static bool read_path(void *context, size_t index, Error *error) {
+    const Reader *reader = context;
+    ListedPath listed = reader->paths.items[index];
+    ByteStream *stream = byte_stream_open(listed.path, error);
+    bool ok = stream &&
+              read_stream(stream, listed.path, listed.is_from_folder, &reader->choices, &reader->lists[index], error);
     byte_stream_close(stream);
     return ok;
 }
 
-static bool read_file(void *context, size_t index, Error *error) {
+static bool read_table(void *context, size_t index, Error *error) {
     const Reader *reader = context;
-    Contents *contents = &reader->files[index];
-    contents->path = reader->paths ? reader->paths[index] : reader->tables[index].name;
-    TRY(reader->paths ? read_path(contents->path, &reader->choices, contents, error)
-                      : arrays_read(&reader->tables[index], &reader->choices, contents, error));
-    return clean_file(contents, &reader->choices, error);
+    const ArrayTable *table = &reader->tables[index];
+    if (!table->name) return FAIL_USAGE(error, "a table has no name");
+    Contents *contents = contents_list_add(&reader->lists[index], table->name, error);
+    return contents && arrays_read(table, &reader->choices, contents, error) &&
+           clean_contents(contents, &reader->choices, error);
 }
 
-static bool read_all(Reader *reader, uint32_t count, const ReadOptions *options, Reading *reading, Error *error) {
-    if (count == 0) return FAIL_USAGE(error, "there is no %s to read", reader->tables ? "table" : "file");
+static bool gather_files(Reader *reader, size_t count, Error *error) {
+    ContentsList *all = &reader->all;
+    for (ContentsList *list = reader->lists; list < reader->lists + count; list++) {
+        TRY(memory_reserve(&all->items, &all->capacity, all->count + list->count, sizeof(Contents *), error));
+        for (size_t i = 0; i < list->count; i++) {
+            if (list->items[i]->is_skipped)
+                TRY(warnings_add_all(&reader->notes, &list->items[i]->warnings, error));
+            else
+                all->items[all->count++] = list->items[i];
+        }
+    }
+    return all->count > 0 || FAIL(error, "there is no file of bars: %s", reader->notes.texts[reader->notes.count - 1]);
+}
+
+static bool read_all(Reader *reader, const char *const *paths, uint32_t given, const ReadOptions *options,
+                     Reading *reading, Error *error) {
+    *reading = (Reading){0};
+    if (given == 0) return FAIL_USAGE(error, "there is nothing to read");
     locale_t previous = uselocale(c_locale());
-    bool ok = choices_create(&reader->choices, options, error) && ALLOCATE(reader->files, count, error) &&
-              run_jobs(count, read_file, reader, error) &&
-              combine_files(reader->files, count, options->join, reading, error);
-    for (uint32_t i = 0; reader->files && i < count; i++) contents_destroy(&reader->files[i]);
-    memory_free(reader->files);
+    bool ok = choices_create(&reader->choices, options, error);
+    for (uint32_t i = 0, pipes = 0; ok && paths && i < given; i++)
+        ok = (strcmp(paths[i], "-") != 0 || pipes++ == 0 || FAIL(error, "standard input can be read only once")) &&
+             path_list_add(&reader->paths, paths[i], &reader->notes, error);
+    size_t count = paths ? reader->paths.count : given;
+    ok = ok && ALLOCATE(reader->lists, count, error) &&
+         run_jobs(count, paths ? read_path : read_table, reader, error) && gather_files(reader, count, error) &&
+         combine_files(&reader->all, &reader->notes, &reader->choices, reading, error);
+    for (size_t i = 0; reader->lists && i < count; i++) contents_list_destroy(&reader->lists[i]);
+    memory_free(reader->lists);
+    memory_free(reader->all.items);
+    warnings_destroy(&reader->notes);
+    path_list_destroy(&reader->paths);
     choices_destroy(&reader->choices);
     uselocale(previous);
     return ok;
@@ -80,14 +90,10 @@ static bool read_all(Reader *reader, uint32_t count, const ReadOptions *options,
 
 bool read_markets(const char *const *paths, uint32_t path_count, const ReadOptions *options, Reading *reading,
                   Error *error) {
-    *reading = (Reading){0};
-    for (uint32_t i = 0, pipes = 0; i < path_count; i++)
-        if (strcmp(paths[i], "-") == 0 && pipes++) return FAIL(error, "standard input can be read only once");
-    return read_all(&(Reader){.paths = paths}, path_count, options, reading, error);
+    return read_all(&(Reader){0}, paths, path_count, options, reading, error);
 }
 
 bool read_market_arrays(const ArrayTable *tables, uint32_t table_count, const ReadOptions *options, Reading *reading,
                         Error *error) {
-    *reading = (Reading){0};
-    return read_all(&(Reader){.tables = tables}, table_count, options, reading, error);
+    return read_all(&(Reader){.tables = tables}, NULL, table_count, options, reading, error);
 }

@@ -6,14 +6,11 @@
 #include "data/reader/options.h"
 #include "data/reader/reading.h"
 
-/* A path of "-" is standard input. The caller destroys `reading`, after a failure too. */
+/* A path of "-" is standard input, and a folder stands for its files. The caller destroys `reading`, after a failure
+ * too. */
 MUST_CHECK bool read_markets(const char *const *paths, uint32_t path_count, const ReadOptions *options,
                              Reading *reading, Error *error);
 
 /* Several tables act as several files. `date_format`, `decimal` and `encoding` have nothing to act on. */
 MUST_CHECK bool read_market_arrays(const ArrayTable *tables, uint32_t table_count, const ReadOptions *options,
                                    Reading *reading, Error *error);
-
-/* Reads a `time,target` file into targets[bars->count]; a target holds from the first bar at or after
- * its time until the next row, and is zero before the first. */
-MUST_CHECK bool read_targets(const char *path, const Bars *bars, double *targets, Error *error);

@@ -38,7 +38,7 @@ static bool check_header(RowReader *reader, bool *is_header, Error *error) {
     *is_header =
         __builtin_popcount(roles) >= 2 && roles & ((1U << ROLE_VOLUME) - 1) && rows->count + 1 >= reader->needed_cells;
     if (!*is_header || reader->notation.choices->name_count) return true;
-    for (uint32_t role = 0; role < NUMBER_ROLE_COUNT; role++) {
+    for (uint32_t role = 0; role < ROLE_ASK_OPEN; role++) {
         uint32_t column = reader->layout->groups[0].fields[role];
         if (column == NO_COLUMN) continue;
         const Column *first = &reader->layout->detected->columns[column];
@@ -84,17 +84,21 @@ static bool add_record(RowReader *reader, uint32_t group_number, LocalTime time,
     const Layout *layout = reader->layout;
     const Group *group = &layout->groups[group_number];
     if (records->count == records->capacity) TRY(RESERVE(records->items, records->capacity, records->count + 1, error));
-    if (records->value_count + group->field_count > records->value_capacity)
-        TRY(RESERVE(records->values, records->value_capacity, records->value_count + group->field_count, error));
+    if (records->value_count + group->stored_count > records->value_capacity)
+        TRY(RESERVE(records->values, records->value_capacity, records->value_count + group->stored_count, error));
     double *first = records->values + records->value_count, *value = first;
-    for (uint32_t i = 0; i < group->field_count; i++) {
-        if (group->fields[i] != NO_COLUMN)
-            TRY(notation_number(&reader->notation, group->fields[i], i < NUMBER_ROLE_COUNT, value++, error));
-        else if (group_stores(group, i))
-            *value++ = NAN;
+    bool is_blank = is_side_by_side(layout);
+    for (uint32_t k = 0; k < group->stored_count; k++, value++) {
+        uint32_t field = group->stored[k], column = group->fields[field];
+        if (column == NO_COLUMN)
+            *value = NAN;
+        else if (field == ROLE_CLOSE_TIME)
+            *value = notation_length(&reader->notation, column, time);
+        else
+            TRY(notation_number(&reader->notation, column, field < NUMBER_ROLE_COUNT, value, error));
+        if (is_blank && (field == ROLE_CLOSE || field == ROLE_FUNDING)) is_blank = isnan(*value);
     }
-    /* Beside other tickers, an empty close only means that this one did not trade. */
-    if (layout->group_count > 1 && isnan(first[ROLE_CLOSE])) return true;
+    if (is_blank) return true;
     uint32_t market =
         layout->symbol == NO_COLUMN ? group_number : keep_symbol(records, rows_cell(&reader->rows, layout->symbol));
     records->items[records->count++] =
@@ -140,7 +144,7 @@ static bool read_row(RowReader *reader, Records *records, Error *error) {
 static uint32_t count_needed_cells(const Layout *layout) {
     uint32_t last = MAX(layout->date, layout->clock == NO_COLUMN ? 0 : layout->clock);
     for (uint32_t g = 0; g < layout->group_count; g++) {
-        for (int role = 0; role < NUMBER_ROLE_COUNT; role++) {
+        for (int role = 0; role < ROLE_SPREAD; role++) {
             uint32_t column = layout->groups[g].fields[role];
             if (column != NO_COLUMN && layout->detected->columns[column].cells[CELL_FILLED]) last = MAX(last, column);
         }

@@ -3,6 +3,9 @@
 
 #include "data/reader/source.h"
 
+/* The earlier wins a tie: a comma in a file of semicolons is likelier a decimal mark. */
+#define SEPARATORS "\t;|, "
+
 typedef struct Splitter Splitter;
 
 /* Where the next line starts. */

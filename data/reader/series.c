@@ -14,24 +14,36 @@ typedef struct {
     size_t row;
 } SortKey;
 
-static bool add_field(Series *series, const char *name, bool present, Error *error) {
+static bool fill_field(const Series *series, Field *field, const char *name, Error *error) {
+    *field = (Field){.name = name ? memory_copy_text(name, error) : NULL};
+    TRY((field->name || !name) && ALLOCATE(field->values, series->capacity, error));
+    for (size_t i = 0; i < series->count; i++) field->values[i] = NAN;
+    return true;
+}
+
+static bool add_extra_field(Series *series, const char *name, Error *error) {
     size_t capacity = series->field_count;
     TRY(RESERVE(series->fields, capacity, series->field_count + 1, error));
-    Field *field = &series->fields[series->field_count++];
-    *field = (Field){.name = name ? memory_copy_text(name, error) : NULL};
-    TRY((field->name || !name) && (!present || ALLOCATE(field->values, series->capacity, error)));
-    for (size_t i = 0; present && i < series->count; i++) field->values[i] = NAN;
-    return true;
+    return fill_field(series, &series->fields[series->field_count++], name, error);
+}
+
+bool series_add_role(Series *series, Role role, Error *error) {
+    return series->fields[role].values || fill_field(series, &series->fields[role], NULL, error);
 }
 
 bool series_list_add(SeriesList *list, const char *symbol, const Layout *layout, const Group *group, Error *error) {
     TRY(RESERVE(list->items, list->capacity, list->count + 1, error));
     Series *series = &list->items[list->count++];
-    *series = (Series){.symbol = symbol ? memory_copy_text(symbol, error) : NULL, .by_position = layout->by_position};
+    *series = (Series){.symbol = symbol ? memory_copy_text(symbol, error) : NULL,
+                       .by_position = layout->by_position,
+                       .stamps_are_ends = layout->stamps_are_ends};
     TRY(series->symbol || !symbol);
-    for (uint32_t i = 0; i < group->field_count; i++) {
+    TRY(ALLOCATE(series->fields, group->field_count, error));
+    series->field_count = group->field_count;
+    for (uint32_t k = 0; k < group->stored_count; k++) {
+        uint32_t i = group->stored[k];
         const char *name = i < NUMBER_ROLE_COUNT ? NULL : layout->detected->columns[group->fields[i]].name;
-        TRY(add_field(series, name, group_stores(group, i), error));
+        TRY(fill_field(series, &series->fields[i], name, error));
     }
     return true;
 }
@@ -45,15 +57,16 @@ void series_drop_field(Series *series, uint32_t field) {
 void series_destroy(Series *series) {
     for (uint32_t i = 0; i < series->field_count; i++) series_drop_field(series, i);
     warnings_destroy(&series->warnings);
-    void *owned[] = {series->symbol, series->time, series->offset, series->place, series->fields};
+    void *owned[] = {series->symbol, series->time,   series->offset,  series->place,
+                     series->stamp,  series->fields, series->dropped, series->refusal};
     for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);
     *series = (Series){0};
 }
 
-void series_list_drop_empty(SeriesList *list) {
+void series_list_compact(SeriesList *list) {
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
-        if (list->items[i].count)
+        if (!list->items[i].is_dropped)
             list->items[kept++] = list->items[i];
         else
             series_destroy(&list->items[i]);
@@ -74,13 +87,14 @@ typedef struct {
     size_t size;
 } Array;
 
-static uint32_t array_count(const Series *series) { return series->field_count + 3; }
+static uint32_t array_count(const Series *series) { return series->field_count + 4; }
 
 static Array array_at(Series *series, uint32_t index) {
     if (index == 0) return (Array){&series->time, (char *)series->time, sizeof *series->time};
     if (index == 1) return (Array){&series->offset, (char *)series->offset, sizeof *series->offset};
     if (index == 2) return (Array){&series->place, (char *)series->place, sizeof *series->place};
-    Field *field = &series->fields[index - 3];
+    if (index == 3) return (Array){series->stamp ? &series->stamp : NULL, (char *)series->stamp, sizeof *series->stamp};
+    Field *field = &series->fields[index - 4];
     return (Array){field->values ? &field->values : NULL, (char *)field->values, sizeof *field->values};
 }
 
@@ -102,6 +116,7 @@ void series_copy_row(Series *series, size_t to, size_t from) {
     series->time[to] = series->time[from];
     series->offset[to] = series->offset[from];
     series->place[to] = series->place[from];
+    if (series->stamp) series->stamp[to] = series->stamp[from];
     for (uint32_t i = 0; i < series->field_count; i++)
         if (series->fields[i].values) series->fields[i].values[to] = series->fields[i].values[from];
 }
@@ -113,7 +128,7 @@ static inline void copy_item(void *to, const void *from, size_t size) {
         memcpy(to, from, sizeof(int32_t));
 }
 
-static void reverse(Series *series) {
+void series_reverse(Series *series) {
     for (uint32_t i = 0; i < array_count(series); i++) {
         Array array = array_at(series, i);
         for (size_t row = 0; array.items && row < series->count / 2; row++) {
@@ -126,50 +141,17 @@ static void reverse(Series *series) {
     }
 }
 
-/* In UTC where the row has its own offset. */
-static int64_t rough_time(const Series *series, size_t row) {
-    return series->time[row] - (series->offset[row] == NO_OFFSET ? 0 : series->offset[row] * MICROSECONDS_A_SECOND);
-}
-
-void series_settle_times(Series *series, const Zone *zone) {
-    int64_t *time = series->time, direction = 0;
-    for (size_t i = 1; i < series->count; i++) {
-        int64_t step = rough_time(series, i) - rough_time(series, i - 1);
-        direction += (step > 0) - (step < 0);
-    }
-    if (direction < 0) reverse(series);
-    for (size_t i = 0; i < series->count; i++) {
-        if (series->offset[i] == NO_OFFSET &&
-            !zone_offset(zone, time[i], i ? time[i - 1] : INT64_MIN, &series->offset[i]))
-            warnings_count(&series->warnings, FLAW_SKIPPED_TIME, series->place[i]);
-        time[i] -= series->offset[i] * MICROSECONDS_A_SECOND;
-        if (i && time[i] < time[i - 1]) warnings_count(&series->warnings, FLAW_OUT_OF_ORDER, series->place[i]);
-    }
-}
-
-void series_keep_dates(Series *series) {
-    bool in_utc = true;
-    for (size_t i = 0; i < series->count; i++) in_utc &= series->offset[i] == 0;
-    for (size_t i = 0; !in_utc && i < series->count; i++) {
-        series->time[i] =
-            time_to_days(series->time[i] + series->offset[i] * MICROSECONDS_A_SECOND) * MICROSECONDS_A_DAY;
-        series->offset[i] = 0;
-    }
-}
-
 static int compare_keys(const void *left, const void *right) {
     const SortKey *a = left, *b = right;
     if (a->time != b->time) return a->time > b->time ? 1 : -1;
     return (a->row > b->row) - (a->row < b->row);
 }
 
-bool series_sort(Series *series, Error *error) {
-    size_t sorted = 1;
-    while (sorted < series->count && series->time[sorted - 1] <= series->time[sorted]) sorted++;
-    if (sorted >= series->count) return true;
+static bool sort_rows(Series *series, bool by_place, Error *error) {
     SortKey *keys;
     TRY(ALLOCATE(keys, series->count, error));
-    for (size_t row = 0; row < series->count; row++) keys[row] = (SortKey){series->time[row], row};
+    for (size_t row = 0; row < series->count; row++)
+        keys[row] = (SortKey){by_place ? series->place[row] : series->time[row], row};
     qsort(keys, series->count, sizeof *keys, compare_keys);
     /* The keys' times have served, and are the scratch space. */
     for (uint32_t i = 0; i < array_count(series); i++) {
@@ -184,6 +166,19 @@ bool series_sort(Series *series, Error *error) {
     return true;
 }
 
+bool series_sort(Series *series, Error *error) {
+    size_t sorted = 1;
+    while (sorted < series->count && series->time[sorted - 1] <= series->time[sorted]) sorted++;
+    return sorted >= series->count || sort_rows(series, false, error);
+}
+
+bool series_sort_by_place(Series *series, Error *error) { return sort_rows(series, true, error); }
+
+bool series_keep_refusal(Series *series, Error *error) {
+    if (series->is_unfit) series->refusal = memory_copy_text(error->message, error);
+    return series->refusal != NULL;
+}
+
 static const double *matching_values(const Series *series, const Series *other, uint32_t other_field) {
     if (other_field < NUMBER_ROLE_COUNT) return series->fields[other_field].values;
     for (uint32_t i = NUMBER_ROLE_COUNT; i < series->field_count; i++)
@@ -194,7 +189,15 @@ static const double *matching_values(const Series *series, const Series *other, 
 bool series_append(Series *series, const Series *piece, Error *error) {
     for (uint32_t i = NUMBER_ROLE_COUNT; i < piece->field_count; i++)
         if (!matching_values(series, piece, i) && series->field_count < NUMBER_ROLE_COUNT + MOST_EXTRA_COLUMNS)
-            TRY(add_field(series, piece->fields[i].name, true, error));
+            TRY(add_extra_field(series, piece->fields[i].name, error));
+    for (Role role = 0; role < NUMBER_ROLE_COUNT; role++)
+        if (piece->fields[role].values) TRY(series_add_role(series, role, error));
+    TRY(RESERVE(series->dropped, series->dropped_capacity, series->dropped_count + piece->dropped_count, error));
+    for (size_t i = 0; i < piece->dropped_count; i++) series->dropped[series->dropped_count++] = piece->dropped[i];
+    series->prices_are_mids |= piece->prices_are_mids;
+    series->spread_is_in_prices |= piece->spread_is_in_prices;
+    if (piece->count && series->count && piece->time[piece->count - 1] >= series->time[series->count - 1])
+        series->written = piece->written;
     size_t first = series->count;
     TRY(series_reserve(series, first + piece->count, error));
     memcpy(series->time + first, piece->time, piece->count * sizeof *piece->time);

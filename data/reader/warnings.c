@@ -17,6 +17,10 @@ static const struct {
     [FLAW_BAD_VOLUME] = {"a volume is missing or negative", "taken as zero"},
     [FLAW_HIGH_BELOW_LOW] = {"a high is below the low", "the range is set to span the bar's four prices"},
     [FLAW_OUTSIDE_RANGE] = {"an open or close is outside the high and low", "the range is widened to hold it"},
+    [FLAW_STAND_IN_PRICE] = {"an open, high or low is zero or empty in many rows whose close is sound",
+                             "the bar's other prices stand in"},
+    [FLAW_CROSSED_QUOTES] = {"an ask is below its bid", "the spread is taken as zero"},
+    [FLAW_NO_SPREAD_YET] = {"a spread is empty, and there is none before it", "taken as zero"},
     [FLAW_ADJUSTED] =
         {"the adjusted close differs from the close",
          "it is used, and open, high and low are adjusted with it (`columns=adj-close=none` keeps raw prices)"},
@@ -54,6 +58,20 @@ bool warnings_add(ReadWarnings *warnings, Flaw kind, Error *error, const char *f
     return true;
 }
 
+bool warnings_add_at(ReadWarnings *warnings, Flaw kind, Place place, Error *error, const char *format, ...) {
+    Error text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text.message, sizeof text.message, format, arguments);
+    va_end(arguments);
+    warnings_locate(warnings, place, &text);
+    return warnings_add(warnings, kind, error, "%s", text.message);
+}
+
+bool warn_left_out(ReadWarnings *warnings, const char *market, const char *cause, Error *error) {
+    return warnings_add(warnings, FLAW_MARKET_LEFT_OUT, error, "%.100s is left out: %s", market, cause);
+}
+
 bool warnings_add_all(ReadWarnings *warnings, const ReadWarnings *others, Error *error) {
     for (size_t i = 0; i < others->count; i++)
         TRY(warnings_add(warnings, others->kinds[i], error, "%s", others->texts[i]));
@@ -68,11 +86,8 @@ void tallies_add(Tally tallies[ROW_FLAW_COUNT], const Tally more[ROW_FLAW_COUNT]
 bool warnings_write(ReadWarnings *warnings, const Tally tallies[ROW_FLAW_COUNT], Error *error) {
     for (int flaw = 0; flaw < ROW_FLAW_COUNT; flaw++) {
         if (tallies[flaw].count == 0) continue;
-        Error text;
-        error_set(&text, ERROR_NONE, "%s (%u in all); %s", FLAWS[flaw].what, tallies[flaw].count,
-                  FLAWS[flaw].treatment);
-        warnings_locate(warnings, tallies[flaw].first, &text);
-        TRY(warnings_add(warnings, (Flaw)flaw, error, "%s", text.message));
+        TRY(warnings_add_at(warnings, (Flaw)flaw, tallies[flaw].first, error, "%s (%u in all); %s", FLAWS[flaw].what,
+                            tallies[flaw].count, FLAWS[flaw].treatment));
     }
     return true;
 }

@@ -17,6 +17,9 @@ typedef enum {
     FLAW_BAD_VOLUME,
     FLAW_HIGH_BELOW_LOW,
     FLAW_OUTSIDE_RANGE,
+    FLAW_STAND_IN_PRICE,
+    FLAW_CROSSED_QUOTES,
+    FLAW_NO_SPREAD_YET,
     FLAW_ADJUSTED,
     FLAW_MIXED_DATES,
     FLAW_SKIPPED_TIME,
@@ -37,6 +40,15 @@ typedef enum {
     FLAW_MARKET_LEFT_OUT,
     FLAW_NO_SHARED_DATES,
     FLAW_OTHER_BAR_SIZE,
+    FLAW_MID_PRICES,
+    FLAW_WIDE_TABLE,
+    FLAW_EVENING_DATES,
+    FLAW_PRICE_BREAK,
+    FLAW_UNFINISHED_BAR,
+    FLAW_FILE_SKIPPED,
+    FLAW_UNKNOWN_SYMBOL,
+    FLAW_UNMATCHED_TARGET,
+    FLAW_DAILY_TARGETS,
     FLAW_COUNT,
 } Flaw;
 
@@ -79,6 +91,12 @@ static inline void warnings_count(ReadWarnings *warnings, Flaw flaw, Place place
 /* Adds a warning of its own. */
 MUST_CHECK bool warnings_add(ReadWarnings *warnings, Flaw kind, Error *error, const char *format, ...)
     PRINTF_LIKE(4, 5);
+
+/* The same, after the file and line. */
+MUST_CHECK bool warnings_add_at(ReadWarnings *warnings, Flaw kind, Place place, Error *error, const char *format, ...)
+    PRINTF_LIKE(5, 6);
+
+MUST_CHECK bool warn_left_out(ReadWarnings *warnings, const char *market, const char *cause, Error *error);
 
 /* Copies the warnings that are written already. */
 MUST_CHECK bool warnings_add_all(ReadWarnings *warnings, const ReadWarnings *others, Error *error);

@@ -1,15 +1,16 @@
 """Reading price files, as `evotrade inspect` shows it."""
 
 import datetime as dt
+import functools
 import gzip
 import itertools
 import math
 import random
-import re
 import zoneinfo
 from decimal import Decimal
 
 import pytest
+from reading import as_flags, save
 
 pytestmark = pytest.mark.sanitized
 
@@ -25,16 +26,7 @@ SEMI_A, SEMI_B = A.replace(",", ";"), B.replace(",", ";")
 
 @pytest.fixture
 def write(evotrade):
-    def write(content, name="prices.csv"):
-        (evotrade.folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return name
-
-    return write
-
-
-def as_flags(text):
-    """Names settings as the command line does."""
-    return re.sub(r"`([a-z-]+)(=[^`]*)?`", lambda m: f"--{m[1]}" + (f" {m[2][1:]}" if m[2] else ""), text)
+    return functools.partial(save, evotrade.folder)
 
 
 def closes(*rows):
@@ -157,8 +149,8 @@ def test_numbers_are_rounded_correctly(evotrade, write):
         (closes("2021-01-04 09:30 IST,5"), "--time-zone"),
         (closes("2021-01-04,5", "2021-01-04,6", "2021-01-04,7"), "repeated with different prices"),
         (closes("2021-01-04,-1", "2021-01-05,2", "2021-01-06,-1", "2021-01-07,-2"), "at or below zero"),
-        ("date,bid,ask\n2021-01-04,5,6\n", "--columns"),
-        ("date,Bid Close,Ask Close\n2021-01-04,5,6\n", "could be the close"),
+        ("date,x,y,volume\n2021-01-04,5,6,7\n", "--columns"),
+        ("date,SPY Close,QQQ Close\n2021-01-04,5,6\n", "could be the close"),
         ("date,open,high,low,volume\n2021-01-04,5,6,4,100\n", "which column is the close"),
         ("1615813200,4,7,5,6,10\n1615816800,5,8,6,7,10\n", "--columns"),
         ("".join(f"{row.removesuffix(',10')},{(101 + i) / 2},10\n" for i, row in enumerate(daily(30))), "--columns"),

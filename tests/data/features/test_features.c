@@ -119,7 +119,7 @@ static void tail_of_a_history_gives_the_same_bits(void **state) {
         assert_ok(feature_set_parse(name_of(kind), &set, &error), error);
         uint32_t cut = 1 + random_below(&random, 150), warm_up = feature_set_warm_up(&set);
         ExtraColumn extra = {.name = "x", .values = bars.extras[0].values + cut};
-        Bars tail = {bars.market,
+        Bars tail = {.market = bars.market,
                      BAR_COUNT - cut,
                      bars.time + cut,
                      bars.open + cut,
@@ -127,8 +127,8 @@ static void tail_of_a_history_gives_the_same_bits(void **state) {
                      bars.low + cut,
                      bars.close + cut,
                      bars.volume + cut,
-                     1,
-                     &extra};
+                     .extra_count = 1,
+                     .extras = &extra};
         FeatureTable whole = compute(name_of(kind), &bars), part = compute(name_of(kind), &tail);
         assert_memory_equal(whole.values + cut + warm_up, part.values + warm_up,
                             (tail.count - warm_up) * sizeof(float));

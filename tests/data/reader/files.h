@@ -28,8 +28,15 @@ static inline bool read_text(const char *text, ReadOptions options, Reading *rea
 static inline void assert_same_bars(const Bars *a, const Bars *b) {
     assert_int_equal(a->count, b->count);
     assert_int_equal(a->extra_count, b->extra_count);
-    const void *columns[][2] = {{a->time, b->time}, {a->open, b->open},   {a->high, b->high},
-                                {a->low, b->low},   {a->close, b->close}, {a->volume, b->volume}};
+    const void *columns[][2] = {{a->time, b->time},
+                                {a->open, b->open},
+                                {a->high, b->high},
+                                {a->low, b->low},
+                                {a->close, b->close},
+                                {a->volume, b->volume},
+                                {a->close_time, b->close_time},
+                                {a->spread, b->spread},
+                                {a->funding, b->funding}};
     for (size_t i = 0; i < sizeof columns / sizeof *columns; i++) {
         assert_int_equal(!columns[i][0], !columns[i][1]);
         if (columns[i][0]) assert_memory_equal(columns[i][0], columns[i][1], a->count * sizeof(double));

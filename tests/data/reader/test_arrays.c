@@ -49,10 +49,18 @@ static void flawed_arrays_read_as_the_same_file_does(void **state) {
                     random_chance(&random, 0.003) ? (row % 2 ? NAN : INFINITY) : LEVELS[i] + random_unit(&random);
         }
         for (int i = 0; i < COLUMNS; i++) columns[i] = (ArrayColumn){.name = NAMES[i], .values = values[i]};
-        ArrayTable table = {"frame", ROWS,   times, (TimeKind)(trial % 3),
-                            offsets, codes,  4,     (const char *[]){"A", "B", "C", "unused"},
-                            COLUMNS, columns};
-        ReadOptions options = {.time_zone = trial < 12 ? "America/New_York" : NULL};
+        ArrayTable table = {"frame",
+                            ROWS,
+                            times,
+                            (TimeKind)(trial % 3),
+                            offsets,
+                            NULL,
+                            codes,
+                            4,
+                            (const char *[]){"A", "B", "C", "unused"},
+                            COLUMNS,
+                            columns};
+        ReadOptions options = {.funding = "funding", .time_zone = trial < 12 ? "America/New_York" : NULL};
         Buffer text = as_csv(&table);
         Reading from_arrays, from_file;
         assert_ok(read_market_arrays(&table, 1, &options, &from_arrays, &error), error);

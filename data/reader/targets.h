@@ -1,0 +1,37 @@
+/* A user's targets, laid over the markets' bars.
+ *
+ * A table has a time and a column named target; or a time, a symbol and a target; or a column for each symbol, where a
+ * blank states nothing. A row's time names a bar, and its target holds from that market's next open.
+ * - A time that is a bar of some other market only, as on a holiday, holds from the next open too.
+ * - A time that is no market's bar holds from the close of the first bar after it, with a warning.
+ * - Bars of a day or more go by their dates. On shorter bars, a bare date names the last bar of its day. */
+#pragma once
+
+#include "data/bars.h"
+#include "data/reader/array_table.h"
+#include "data/reader/options.h"
+#include "data/reader/warnings.h"
+
+/* Each is [bar count + 1], for the open of each bar and then for after the last close. */
+typedef struct {
+    double *target; /* in force; zero before the first row */
+    bool *stated;   /* a row stated it since the open before */
+    bool *changed;  /* such a row changed it, even if another changed it back */
+} MarketTargets;
+
+typedef struct {
+    uint32_t market_count;
+    MarketTargets *markets; /* all zero for a market that no row names, and for an input */
+    ReadWarnings warnings;  /* its `count`, `texts` and `kinds` */
+} StatedTargets;
+
+/* `options` are those that the markets were read with. The `time_zone` applies, and the `date_format` if it fits.
+ * Targets that look like percentages are refused. The caller destroys `targets`, after a failure too. */
+MUST_CHECK bool read_targets(const char *path, const Bars *markets, uint32_t market_count, const ReadOptions *options,
+                             StatedTargets *targets, Error *error);
+
+/* Naive times that are all midnights count as bare dates. */
+MUST_CHECK bool read_target_arrays(const ArrayTable *table, const Bars *markets, uint32_t market_count,
+                                   const ReadOptions *options, StatedTargets *targets, Error *error);
+
+void stated_targets_destroy(StatedTargets *targets);
