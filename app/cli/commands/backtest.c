@@ -6,6 +6,7 @@
 #include "app/cli/output/table.h"
 #include "app/core/strategy/trading.h"
 #include "data/base/memory.h"
+#include "data/reader/targets.h"
 
 typedef struct {
     Reading reading;
@@ -36,8 +37,13 @@ static bool replay_targets(Backtest *backtest, const Settings *settings, Error *
     backtest->champion.strategy.rules = settings->rules;
     TRY(replay_create(&backtest->replay, bars, &(Range){0, bars->count}, 1, error));
     double *targets = backtest->replay.markets[0].targets;
-    TRY(read_targets(settings->targets, bars, targets, error));
-    TRY(check_targets(targets, bars, settings, error));
+    ReadOptions options = settings_read_options(settings);
+    StatedTargets stated;
+    bool ok = read_targets(settings->targets, bars, 1, &options, &stated, error);
+    for (uint32_t bar = 0; ok && bar < bars->count; bar++) targets[bar] = stated.markets->target[bar + 1];
+    for (size_t i = 0; ok && i < stated.warnings.count; i++) print_warning("%s", stated.warnings.texts[i]);
+    stated_targets_destroy(&stated);
+    TRY(ok && check_targets(targets, bars, settings, error));
     return replay_run(&backtest->replay, &settings->rules, error);
 }
 
