@@ -67,5 +67,12 @@ ReadOptions settings_read_options(const Settings *settings) {
                          .decimal = settings->decimal,
                          .encoding = settings->encoding,
                          .time_zone = settings->time_zone,
-                         .join = settings->join};
+                         .join = settings->join,
+                         .spread = settings->spread,
+                         .funding = settings->funding,
+                         .start = settings->start,
+                         .end = settings->end,
+                         .symbols = settings->symbols,
+                         .inputs = settings->inputs,
+                         .resample = settings->resample};
 }

@@ -24,6 +24,8 @@ typedef struct {
 
     char columns[PATH_SIZE], date_format[NAME_SIZE], decimal[NAME_SIZE], encoding[NAME_SIZE], time_zone[NAME_SIZE];
     bool join;
+    char start[NAME_SIZE], end[NAME_SIZE], symbols[PATH_SIZE], inputs[PATH_SIZE], resample[NAME_SIZE];
+    char spread[NAME_SIZE], funding[NAME_SIZE];
 
     char name[NAME_SIZE], from[NAME_SIZE];
     uint64_t seed;

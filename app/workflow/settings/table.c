@@ -112,6 +112,13 @@ const Setting SETTINGS[] = {
     {"time-zone", TEXT(time_zone, "ZONE"), READING,
      .help = "the clock of times with no offset, such as America/New_York, +02:00 or America/New_York+7"},
     {"join", SWITCH(join), READING, .help = "the files are pieces of one market"},
+    {"start", TEXT(start, "TIME"), READING, .help = "leave out the bars before this time"},
+    {"end", TEXT(end, "TIME"), READING, .help = "leave out the bars after this time; a date takes in its whole day"},
+    {"symbols", TEXT(symbols, "LIST"), READING, .help = "read only these markets"},
+    {"inputs", TEXT(inputs, "LIST"), READING, .help = "markets that features may read, and that are not traded"},
+    {"resample", TEXT(resample, "SIZE"), READING, .help = "make longer bars, such as 15min, 4h, 1d, 1w or 1mo"},
+    {"spread", TEXT(spread, "COLUMN"), READING, .help = "the column that holds each bar's spread"},
+    {"funding", TEXT(funding, "COLUMN"), READING, .help = "the column that holds the rate settled at each bar's open"},
 
     {"initial-connections", COUNT(evolution.initial_connections, 0, MAX_CONNECTIONS), EVOLUTION,
      .help = "connections that a network starts with"},
