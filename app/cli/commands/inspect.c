@@ -11,7 +11,7 @@ enum { PRINT_AFTER_BYTES = 1 << 16 };
 
 /* What --bars and --features print. */
 typedef struct {
-    bool symbol, prices;
+    bool symbol, prices, spread, funding;
     FeatureSet features;
 } CsvColumns;
 
@@ -30,6 +30,7 @@ static const char *decimal_name(char mark) { return mark == ',' ? "comma" : "poi
 static void append_header(Buffer *text, const CsvColumns *columns) {
     buffer_printf(text, "time%s%s", columns->symbol ? ",symbol" : "",
                   columns->prices ? ",open,high,low,close,volume" : "");
+    buffer_printf(text, "%s%s", columns->spread ? ",spread" : "", columns->funding ? ",funding" : "");
     for (uint32_t i = 0; i < columns->features.count; i++) {
         buffer_append_text(text, ",");
         append_for_csv(text, columns->features.features[i].name);
@@ -49,6 +50,8 @@ static void append_row(Buffer *text, const CsvColumns *columns, const Bars *bars
         buffer_append_text(text, ",");
         buffer_append_text(text, format_exact(fields[i][t]).text);
     }
+    if (columns->spread) buffer_printf(text, ",%s", bars->spread ? format_exact(bars->spread[t]).text : "");
+    if (columns->funding) buffer_printf(text, ",%s", bars->funding ? format_exact(bars->funding[t]).text : "");
     for (size_t i = 0; i < table->feature_count; i++) {
         buffer_append_text(text, ",");
         if (t >= feature_warm_up(&columns->features.features[i]))
@@ -82,6 +85,9 @@ static void put_market(Json *json, const Bars *bars) {
     json_put_integer(json, "bars", bars->count);
     json_put_text(json, "first_time", time_format(bars->time[0], text));
     json_put_text(json, "last_time", time_format(bars->time[bars->count - 1], text));
+    json_put_text(json, "last_close_time", time_format(bars->close_time[bars->count - 1], text));
+    json_put_bool(json, "last_is_unfinished", bars->last_is_unfinished);
+    json_put_bool(json, "is_input", bars->is_input);
     json_put_number(json, "first_close", bars->close[0]);
     json_put_number(json, "last_close", bars->close[bars->count - 1]);
     if (step)
@@ -196,6 +202,10 @@ bool command_inspect(const Invocation *invocation, Error *error) {
     Reading reading;
     bool ok = read_arguments(invocation, &reading, error);
     columns.symbol = reading.market_count > 1;
+    for (uint32_t m = 0; ok && columns.prices && m < reading.market_count; m++) {
+        columns.spread |= reading.markets[m].spread != NULL;
+        columns.funding |= reading.markets[m].funding != NULL;
+    }
     ok = ok && (as_csv           ? print_csv(&reading, &columns, error)
                 : settings->json ? print_json(&reading, error)
                                  : print_summary(&reading, error));

@@ -11,6 +11,7 @@
 
 bool read_arguments(const Invocation *invocation, Reading *reading, Error *error) {
     ReadOptions options = settings_read_options(&invocation->settings);
+    options.allow_breaks = strcmp(invocation->words[1], "inspect") == 0 || strcmp(invocation->words[1], "predict") == 0;
     bool ok = read_markets(invocation->arguments, invocation->argument_count, &options, reading, error);
     for (uint32_t i = 0; i < reading->warning_count; i++) print_warning("%s", reading->warnings[i]);
     return ok;
