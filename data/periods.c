@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "data/base/memory.h"
+#include "data/timeline.h"
 #include "data/times.h"
 
 const char *const PERIOD_NAMES[PERIOD_COUNT] = {"train", "validation", "test"};
 
-enum { SHORTEST_PERIOD = 2 };
 
 /* Shares are counted in millionths of a percent, so that cutting is whole-number arithmetic. */
 static const uint64_t WHOLE = 100000000;
@@ -47,36 +47,21 @@ bool split_parse(const char *text, Split *split, Error *error) {
     return true;
 }
 
-/* Walks the distinct times of all markets in order, at most `limit` of them. Returns how many it passed, and the time
- * of the next, which is INT64_MAX at the end. */
-static uint64_t walk_times(const Bars *markets, uint32_t market_count, uint32_t *next_bar, uint64_t limit,
-                           int64_t *next_time) {
-    memset(next_bar, 0, market_count * sizeof *next_bar);
-    for (uint64_t passed = 0;; passed++) {
-        *next_time = INT64_MAX;
-        for (uint32_t m = 0; m < market_count; m++)
-            if (next_bar[m] < markets[m].count) *next_time = MIN(*next_time, markets[m].time[next_bar[m]]);
-        if (passed == limit || *next_time == INT64_MAX) return passed;
-        for (uint32_t m = 0; m < market_count; m++)
-            next_bar[m] += next_bar[m] < markets[m].count && markets[m].time[next_bar[m]] == *next_time;
-    }
-}
-
 static bool find_period_ends(const Split *split, const Bars *markets, uint32_t market_count, int64_t ends[PERIOD_COUNT],
                              Error *error) {
     ends[PERIOD_TRAIN] = split->validation_start;
     ends[PERIOD_VALIDATION] = split->test_start;
     ends[PERIOD_TEST] = INT64_MAX;
     if (split->by_date) return true;
-    uint32_t *next_bar;
-    TRY(ALLOCATE(next_bar, market_count, error));
-    uint64_t times = walk_times(markets, market_count, next_bar, UINT64_MAX, &ends[PERIOD_TEST]), parts = 0;
-    for (int period = 0; period < PERIOD_TEST; period++) {
+    Timeline timeline;
+    bool ok = timeline_create(&timeline, markets, NULL, market_count, ALIGN_BY_TIME, error);
+    for (uint64_t period = 0, parts = 0; ok && period < PERIOD_TEST; period++) {
         parts += share_parts(split->shares[period]);
-        walk_times(markets, market_count, next_bar, times * parts / WHOLE, &ends[period]);
+        uint64_t row = timeline.count * parts / WHOLE;
+        ends[period] = row < timeline.count ? timeline.time[row] : INT64_MAX;
     }
-    memory_free(next_bar);
-    return true;
+    timeline_destroy(&timeline);
+    return ok;
 }
 
 static bool is_requested(const Split *split, int period) {
@@ -88,10 +73,15 @@ static bool fail_too_short(int period, uint32_t longest, uint32_t warm_up, Error
     if (longest >= SHORTEST_PERIOD || period == PERIOD_TRAIN)
         return FAIL(error,
                     "too few bars: the %s period has %u, and the features and window need %u to warm up and %d more; "
-                    "use a longer history, or less warm-up, as with --features return,range --window 4",
+                    "use a longer history, or less warm-up, as with `features=return,range` `window=4`",
                     PERIOD_NAMES[period], longest, warm_up, SHORTEST_PERIOD);
-    return FAIL(error, "too few bars: the %s period has %u and needs %d; use a longer history or another --split",
+    return FAIL(error, "too few bars: the %s period has %u and needs %d; use a longer history or another `split`",
                 PERIOD_NAMES[period], longest, SHORTEST_PERIOD);
+}
+
+Range period_between(uint32_t start, uint32_t end, uint32_t warm_up) {
+    uint32_t first = MIN(MAX(start, warm_up), end);
+    return (Range){first, end - first >= SHORTEST_PERIOD ? end - first : 0};
 }
 
 bool periods_cut(const Split *split, const Bars *markets, uint32_t market_count, uint32_t warm_up, Periods *periods,
@@ -103,12 +93,26 @@ bool periods_cut(const Split *split, const Bars *markets, uint32_t market_count,
         bool found = false;
         for (uint32_t m = 0; m < market_count; m++) {
             uint32_t start = period == PERIOD_TRAIN ? 0 : bars_first_from(&markets[m], ends[period - 1]);
-            uint32_t end = bars_first_from(&markets[m], ends[period]), first = MIN(MAX(start, warm_up), end);
-            periods[m].bars[period] = (Range){first, end - first >= SHORTEST_PERIOD ? end - first : 0};
+            uint32_t end = bars_first_from(&markets[m], ends[period]);
+            periods[m].bars[period] = period_between(start, end, warm_up);
             found |= periods[m].bars[period].count > 0;
             longest = MAX(longest, end - start);
         }
         if (!found && is_requested(split, period)) return fail_too_short(period, longest, warm_up, error);
     }
     return true;
+}
+
+void periods_drop_scraps(Periods *periods, uint32_t market_count) {
+    enum { ENOUGH_BARS = 60 };
+    for (int period = 0; period < PERIOD_COUNT; period++) {
+        uint32_t longest = 0;
+        for (uint32_t m = 0; m < market_count; m++) longest = MAX(longest, periods[m].bars[period].count);
+        for (Periods *market = periods; market < periods + market_count; market++) {
+            /* To drop a market from the test because it ends there would be to know that beforehand. */
+            bool was_trading = market->bars[PERIOD_TRAIN].count > 0 || market->bars[PERIOD_VALIDATION].count > 0;
+            uint32_t *count = &market->bars[period].count;
+            if (*count < MIN(ENOUGH_BARS, longest / 4) && !(period == PERIOD_TEST && was_trading)) *count = 0;
+        }
+    }
 }

@@ -14,6 +14,8 @@ typedef struct {
     int64_t validation_start, test_start; /* with by_date */
 } Split;
 
+enum { SHORTEST_PERIOD = 2 };
+
 /* A period that a market lacks has a count of zero; any other has at least two bars. */
 typedef struct {
     Range bars[PERIOD_COUNT];
@@ -25,3 +27,10 @@ MUST_CHECK bool split_parse(const char *text, Split *split, Error *error);
 /* Fills periods[market_count]. No period holds any of a market's first `warm_up` bars. */
 MUST_CHECK bool periods_cut(const Split *split, const Bars *markets, uint32_t market_count, uint32_t warm_up,
                             Periods *periods, Error *error);
+
+/* The bars from `start` to just before `end`, less any of the first `warm_up`. */
+Range period_between(uint32_t start, uint32_t end, uint32_t warm_up);
+
+/* Takes a market out of a period in which it has only a few bars, and others have many. Each market counts the same
+ * for a champion, and the Sharpe ratio of ten bars is noise. */
+void periods_drop_scraps(Periods *periods, uint32_t market_count);

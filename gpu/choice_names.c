@@ -3,7 +3,8 @@
 #include "gpu/nodes.h"
 
 const char *const DECISION_NAMES[DECISION_COUNT] = {"hold", "buy", "sell", "exit"};
-const char *const POSITIONS_NAMES[POSITIONS_COUNT] = {"long-short", "long-only", "always-in"};
+const char *const POSITIONS_NAMES[POSITIONS_COUNT] = {"long-short", "long-only", "always-in", "neutral"};
+const char *const QUOTES_NAMES[QUOTES_COUNT] = {"mid", "bid"};
 const char *const BACKEND_NAMES[BACKEND_COUNT] = {"auto", "cuda", "cpu"};
 const char *const VECTORS_NAMES[VECTORS_COUNT] = {"auto", "avx512", "avx2", "portable"};
 

@@ -8,13 +8,15 @@
 /* In the order of a network's outputs. */
 typedef enum { DECISION_HOLD, DECISION_BUY, DECISION_SELL, DECISION_EXIT, DECISION_COUNT } Decision;
 
-typedef enum { POSITIONS_LONG_SHORT, POSITIONS_LONG_ONLY, POSITIONS_ALWAYS_IN, POSITIONS_COUNT } Positions;
+/* Only a champion is always in, and only a committee neutral. */
+typedef enum { POSITIONS_LONG_SHORT, POSITIONS_LONG_ONLY, POSITIONS_ALWAYS_IN, POSITIONS_NEUTRAL, POSITIONS_COUNT } Positions;
 
 extern const char *const DECISION_NAMES[DECISION_COUNT];
 extern const char *const POSITIONS_NAMES[POSITIONS_COUNT];
 
 /* What a file's prices are: midway between the bid and the ask, or the bid. */
 typedef enum { QUOTES_MID, QUOTES_BID, QUOTES_COUNT } Quotes;
+extern const char *const QUOTES_NAMES[QUOTES_COUNT];
 
 typedef struct {
     double fee, slippage;           /* fractions of each fill */
@@ -34,6 +36,8 @@ typedef struct {
 enum { SESSION_CLOSED = 1, SESSION_ENDS = 2 };
 
 static inline uint32_t output_count_for(Positions positions) { return positions == POSITIONS_LONG_SHORT ? 4 : 3; }
+
+static inline float lowest_signal(Positions positions) { return positions == POSITIONS_LONG_ONLY ? 0 : -1; }
 
 static inline double target_after(Decision decision, double target, Positions positions) {
     if (decision == DECISION_HOLD) return target;

@@ -25,10 +25,11 @@ static inline double greater_of(double a, double b) { return a > b ? a : b; }
 static inline double lesser_of(double a, double b) { return a < b ? a : b; }
 
 /* A formula's result as it is stored. */
-static inline float feature_narrow(double value) { return (float)lesser_of(greater_of(value, -1e30), 1e30); }
+static inline float feature_narrow(double value) { return (float)(value < -1e30 ? -1e30 : value > 1e30 ? 1e30 : value); }
 
-/* A stored value as a network reads it. */
+/* A stored value as a network reads it. One that is not known, NaN, reads as the centre. */
 static inline float feature_scale(float value, double centre, double spread, double limit) {
+    if (isnan(value)) return 0;
     return (float)lesser_of(greater_of(ratio_or_zero((double)value - centre, spread), -limit), limit);
 }
 
@@ -193,4 +194,35 @@ static inline double formula_weekday(const FeatureInputs *bars, size_t t, const 
 static inline double formula_column(const FeatureInputs *bars, size_t t, const uint32_t *spans) {
     (void)spans;
     return bars->column[t];
+}
+
+/* The rest are formulas of other values, any of which may be NaN for "not known". */
+typedef double PairFormula(double a, double b, uint32_t span);
+
+static inline double pair_product(double a, double b, uint32_t span) { return (void)span, a * b; }
+static inline double pair_difference(double a, double b, uint32_t span) { return (void)span, a - b; }
+
+/* From two mean squares of returns. A market that has not moved over the shorter span has no deviation. */
+static inline double pair_deviation(double recent, double longer, uint32_t span) {
+    return (void)span, recent == 0 ? 0 * longer : sqrt((recent + longer) / 2);
+}
+
+/* Over the deviation of `span` bars. */
+static inline double pair_per_risk(double value, double deviation, uint32_t span) {
+    return deviation == 0 ? 0 * value : value / (deviation * sqrt(span));
+}
+
+/* The logarithm of the ratio of two deviations, from their squares; within +-5. */
+static inline double pair_volatility_ratio(double recent, double longer, uint32_t span) {
+    (void)span;
+    if (!(longer > 0) || isnan(recent)) return 0 * (recent + longer);
+    return exact_log(lesser_of(greater_of(recent / longer, 4.54e-5), 22026)) / 2;
+}
+
+/* The sum of the `count` values that end at `last`, by halves, which is an order that running sums can keep too. */
+static inline double sum_by_halves(const float *last, uint32_t count) {
+    uint32_t newer = 1;
+    if (count == 1) return *last;
+    while (2 * newer < count) newer *= 2;
+    return sum_by_halves(last, newer) + sum_by_halves(last - newer, count - newer);
 }

@@ -95,6 +95,17 @@ static void toggle_connection(const Mutation *m) {
         m->genome->connections[random_below(m->random, m->genome->connection_count)].enabled ^= 1;
 }
 
+/* A product of one source is nothing new, so it gets a second at once. */
+static void make_product(const Mutation *m, uint32_t id) {
+    Genome *genome = m->genome;
+    uint32_t from = random_input(m);
+    if (!(m->settings->aggregations >> AGGREGATION_PRODUCT & 1) || genome_connection(genome, from, id) ||
+        genome->connection_count >= m->settings->max_connections)
+        return;
+    genome->nodes[genome_find_node(genome, id)].aggregation = AGGREGATION_PRODUCT;
+    genome_insert_connection(genome, (ConnectionGene){from, id, random_weight(m), 1});
+}
+
 static void add_node(const Mutation *m) {
     Genome *genome = m->genome;
     if (genome->connection_count == 0 || hidden_count(m) >= m->settings->max_nodes ||
@@ -107,6 +118,8 @@ static void add_node(const Mutation *m) {
     genome_insert_node(genome, new_node(m, id));
     genome_insert_connection(genome, (ConnectionGene){split.from, id, bounded(1, m->settings), 1});
     genome_insert_connection(genome, (ConnectionGene){id, split.to, split.weight, 1});
+    /* A rate of zero draws no number, so that a champion's seeds keep their meaning. */
+    if (m->settings->product_rate > 0 && random_chance(m->random, m->settings->product_rate)) make_product(m, id);
 }
 
 static void remove_node(const Mutation *m) {

@@ -6,7 +6,7 @@
 #include "data/base/random.h"
 
 /* The most genes that one call of genome_mutate adds. */
-enum { MUTATION_NODES = 1, MUTATION_CONNECTIONS = 3 };
+enum { MUTATION_NODES = 1, MUTATION_CONNECTIONS = 4 };
 
 /* A sparse genome with no hidden node. Needs room for the outputs and `initial_connections`. */
 void genome_found(Genome *genome, const EvolutionSettings *settings, Shape shape, Random *random);

@@ -20,7 +20,7 @@ void checkpoint_write_start(Buffer *buffer, const SearchSettings *settings, uint
 
 static bool is_possible(Shape shape) {
     return shape.feature_count <= FIRST_OUTPUT_ID / MAX_WINDOW && shape.window <= MAX_WINDOW &&
-           shape.output_count >= MAX_OUTPUTS - 1 && shape.output_count <= MAX_OUTPUTS;
+           shape.output_count >= 1 && shape.output_count <= MAX_OUTPUTS;
 }
 
 bool checkpoint_read_start(Cursor *cursor, CheckpointHeader *header, RankedChampion *ranked, Error *error) {

@@ -8,6 +8,7 @@
 #include "data/base/clock.h"
 #include "data/base/memory.h"
 #include "data/base/threads.h"
+#include "app/core/search/signal_jobs.h"
 
 struct LocalIslands {
     SearchSettings settings;
@@ -17,14 +18,15 @@ struct LocalIslands {
     Evaluator *evaluator;
     Packer packer;
     ScoreCache cache;
-    PeriodJobs training, validation;
+    PeriodJobs training, validation; /* a champion's */
+SignalJobs signals; /* a committee's */
     float *ranks;           /* [members] */
     MemberReport *reports;  /* [members] */
-    uint32_t *leaders;      /* [islands], as members of the local */
-    Fingerprint *validated; /* [islands]: the leaders that the validation period last scored */
+    uint32_t *leaders;      /* [islands], as members of all the local islands */
+    Fingerprint *validated; /* [islands]: the leaders that were last scored on the validation period */
 };
 
-/* Counted from the local's first trial. */
+/* Counted from this process's first trial. */
 static uint32_t trial_of(const LocalIslands *local, uint32_t island) {
     return (local->range.first + island) / local->settings.islands - local->range.first / local->settings.islands;
 }
@@ -63,6 +65,7 @@ static bool create_evaluator(LocalIslands *local, const Trial *trials, uint32_t 
         .window = settings->window,
         .history_count = history_count,
         .histories = histories,
+.work = settings->work,
         .capacity = {.networks = local->members,
                      .scores = local->members * most_markets,
                      .rows_each = settings->evolution.max_nodes + MAX_OUTPUTS,
@@ -83,10 +86,11 @@ bool local_islands_create(const SearchSettings *settings, const Trial *trials, R
     *new = (LocalIslands){.settings = *settings, .range = islands, .members = islands.count * population};
     trials += islands.first / settings->islands;
     uint32_t trial_count = trial_of(new, islands.count - 1) + 1;
-    return create_evaluator(new, trials, trial_count, error) && create_islands(new, trials, error) &&
+    bool scores = settings->model == MODEL_COMMITTEE
+  ? signal_jobs_create(&new->signals, settings, trials, (Range){islands.first % settings->islands, islands.count}, error)
+  : create_evaluator(new, trials, trial_count, error) && period_jobs_create(&new->training, trials, trial_count, false, error) && period_jobs_create(&new->validation, trials, trial_count, true, error);
+ return scores && create_islands(new, trials, error) &&
            score_cache_create(&new->cache, islands.count, population, error) &&
-           period_jobs_create(&new->training, trials, trial_count, false, error) &&
-           period_jobs_create(&new->validation, trials, trial_count, true, error) &&
            ALLOCATE(new->ranks, new->members, error) && ALLOCATE(new->reports, new->members, error) &&
            ALLOCATE(new->leaders, islands.count, error) && ALLOCATE(new->validated, islands.count, error);
 }
@@ -99,6 +103,7 @@ void local_islands_destroy(LocalIslands *local) {
     score_cache_destroy(&local->cache);
     period_jobs_destroy(&local->training);
     period_jobs_destroy(&local->validation);
+signal_jobs_destroy(&local->signals);
     memory_free(local->ranks);
     memory_free(local->reports);
     memory_free(local->leaders);
@@ -108,6 +113,16 @@ void local_islands_destroy(LocalIslands *local) {
 
 Islands *local_islands_evolving(const LocalIslands *local) { return local->islands; }
 Evaluator *local_islands_evaluator(const LocalIslands *local) { return local->evaluator; }
+
+static bool is_committee(const LocalIslands *local) { return local->settings.model == MODEL_COMMITTEE; }
+
+Backend local_islands_backend(const LocalIslands *local) {
+    return is_committee(local) ? signal_evaluator_backend(local->signals.evaluator) : evaluator_backend(local->evaluator);
+}
+
+const char *local_islands_hardware(const LocalIslands *local) {
+    return is_committee(local) ? signal_evaluator_description(local->signals.evaluator) : evaluator_description(local->evaluator);
+}
 
 /* Island i has the networks from first_network[i] to first_network[i + 1]; with no list, network i alone. */
 static void assign_networks(const LocalIslands *local, PeriodJobs *period, const uint32_t *first_network) {
@@ -125,8 +140,21 @@ static bool pack_fresh_members(LocalIslands *local, SearchWork *work, Error *err
     score_cache_find(cache, local->packer.drafts);
     uint32_t fresh_count = cache->first_fresh[local->range.count];
     work->networks_skipped += local->members - fresh_count;
-    assign_networks(local, &local->training, cache->first_fresh);
+    
     return packer_gather(&local->packer, cache->fresh, fresh_count, error);
+}
+
+static bool score_fresh_members(LocalIslands *local, SearchWork *work, Error *error) {
+    const Networks *networks = &local->packer.networks;
+    if (is_committee(local)) return signal_jobs_score(&local->signals, networks, local->cache.first_fresh, work, error);
+    assign_networks(local, &local->training, local->cache.first_fresh);
+    return period_jobs_score(&local->training, local->evaluator, networks, work, error);
+}
+
+static Outcome fresh_outcome(const LocalIslands *local, uint32_t island, uint32_t network, uint32_t connections) {
+    const FitnessSettings *fitness = &local->settings.fitness;
+    return is_committee(local) ? signal_jobs_outcome(&local->signals, island, network, connections, fitness)
+                               : period_jobs_outcome(&local->training, trial_of(local, island), network, connections, fitness);
 }
 
 static void select_members(LocalIslands *local) {
@@ -140,8 +168,7 @@ static void select_members(LocalIslands *local) {
         for (uint32_t network = 0; network < local->packer.networks.count; network++) {
             uint32_t member = local->cache.fresh[network];
             *score_cache_outcome(&local->cache, member) =
-                period_jobs_outcome(&local->training, trial_of(local, member / population), network,
-                                    drafts[member].connection_count, fitness);
+                fresh_outcome(local, member / population, network, drafts[member].connection_count);
         }
 #pragma omp for
         for (uint32_t member = 0; member < local->members; member++) {
@@ -187,7 +214,7 @@ static IslandResult result_of(const LocalIslands *local, uint32_t island) {
                    .genomes = local->settings.report_genomes ? genomes + first : NULL},
         .standing = local->ranks[leader],
     };
-    if (local->validation.trials[trial].markets.count) {
+    if (!is_committee(local) && local->validation.trials[trial].markets.count) {
         Outcome outcome = period_jobs_outcome(&local->validation, trial, island, local->reports[leader].connections,
                                               &local->settings.fitness);
         result.report.validation_fitness = outcome_fitness(outcome, 0);
@@ -224,11 +251,11 @@ bool local_islands_step(LocalIslands *local, const Arrivals *arrivals, IslandRes
     charge(&work->breed_seconds, &since);
     TRY(pack_fresh_members(local, work, error));
     charge(&work->pack_seconds, &since);
-    TRY(period_jobs_score(&local->training, local->evaluator, &local->packer.networks, work, error));
+    TRY(score_fresh_members(local, work, error));
     since = clock_seconds();
     select_members(local);
     charge(&work->select_seconds, &since);
-    TRY(validate_leaders(local, error));
+    if (!is_committee(local)) TRY(validate_leaders(local, error));
     for (uint32_t island = 0; island < local->range.count; island++) results[island] = result_of(local, island);
     charge(&work->validate_seconds, &since);
     return true;

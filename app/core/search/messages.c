@@ -1,61 +1,83 @@
 #include "app/core/search/messages.h"
 
+#include <string.h>
+
 #include "data/base/memory.h"
 
-/* Features are padded to keep the arrays after them aligned. */
-static size_t feature_bytes(const SearchSettings *settings, const History *history) {
-    return (size_t)settings->feature_count * history->bar_count * sizeof(float);
+/* One description of the set-up serves both ends: it appends each array, or points to it where it lies. */
+typedef struct {
+    Buffer *written;
+    Cursor *read;
+} Passage;
+
+/* `address` is that of a pointer. One that is NULL stays so. Arrays are padded, to keep those after them aligned. */
+static void pass_array(Passage passage, const void *address, size_t count, size_t size) {
+    static const uint64_t PADDING = 0;
+    const void *items;
+    size_t padding = -(count * size) % sizeof PADDING;
+    memcpy(&items, address, sizeof items);
+    if (!items) return;
+    if (passage.written) {
+        buffer_append(passage.written, items, count * size);
+        buffer_append(passage.written, &PADDING, padding);
+        return;
+    }
+    items = cursor_take(passage.read, count * size + padding, 1);
+    memcpy((void *)address, &items, sizeof items);
 }
 
-void setup_write(Buffer *message, const SearchSettings *settings, const Trial *trials, uint32_t trial_count) {
-    uint64_t counts[] = {trial_count, 0}, padding = 0;
-    for (uint32_t i = 0; i < trial_count; i++) counts[1] += trials[i].market_count;
-    BUFFER_PUT(message, *settings);
-    BUFFER_PUT(message, counts);
-    for (const Trial *trial = trials; trial < trials + trial_count; trial++) {
-        BUFFER_PUT(message, *trial);
-        for (uint32_t i = 0; i < trial->market_count; i++) {
-            const History *history = &trial->markets[i].history;
-            const void *columns[] = {history->time, history->open, history->high, history->low, history->close};
-            BUFFER_PUT(message, trial->markets[i]);
-            for (size_t j = 0; j < COUNT_OF(columns); j++)
-                buffer_append(message, columns[j], history->bar_count * sizeof(double));
-            buffer_append(message, history->features, feature_bytes(settings, history));
-            buffer_append(message, &padding, feature_bytes(settings, history) % sizeof padding);
-        }
+#define PASS(pointer, count) pass_array(passage, &(pointer), (count), sizeof(__typeof__(*(pointer))))
+
+static void pass_history(Passage passage, const History *history, uint32_t feature_count) {
+    size_t bars = history->bar_count;
+    PASS(history->time, bars);
+    PASS(history->open, bars);
+    PASS(history->high, bars);
+    PASS(history->low, bars);
+    PASS(history->close, bars);
+    PASS(history->features, bars * feature_count);
+    PASS(history->costs, 1);
+    PASS(history->spread, bars);
+    PASS(history->funding, bars);
+    PASS(history->session, bars);
+}
+
+static void pass_task(Passage passage, const IslandTask *task) {
+    PASS(task->blocks, task->block_count);
+    PASS(task->founders.genomes, task->founders.count);
+    for (uint32_t i = 0; task->founders.genomes && i < task->founders.count; i++) {
+        const Genome *genome = &task->founders.genomes[i];
+        PASS(genome->nodes, genome->node_count);
+        PASS(genome->connections, genome->connection_count);
     }
 }
 
-static void read_market(TrialMarket *market, const SearchSettings *settings, Cursor *message) {
-    History *history = &market->history;
-    CURSOR_GET(message, *market);
-    history->time = cursor_take(message, history->bar_count, sizeof(int64_t));
-    const double **prices[] = {&history->open, &history->high, &history->low, &history->close};
-    for (size_t i = 0; i < COUNT_OF(prices); i++) *prices[i] = cursor_take(message, history->bar_count, sizeof(double));
-    size_t bytes = feature_bytes(settings, history);
-    history->features = cursor_take(message, bytes + bytes % sizeof(uint64_t), 1);
+static void pass_setup(Passage passage, const SearchSetup *setup) {
+    const SearchSettings *settings = &setup->settings;
+    PASS(setup->trials, setup->trial_count);
+    for (uint32_t t = 0; setup->trials && t < setup->trial_count; t++) {
+        const Trial *trial = &setup->trials[t];
+        const Panel *panel = &trial->panel;
+        PASS(trial->markets, trial->market_count);
+        for (uint32_t m = 0; trial->markets && m < trial->market_count; m++)
+            pass_history(passage, &trial->markets[m].history, settings->feature_count);
+        PASS(panel->first_slot, panel->block_count + 1);
+        if (panel->first_slot)
+            PASS(panel->values, panel_offset(settings->panel_shape, panel->first_slot[panel->block_count], 0));
+        PASS(trial->tasks, settings->islands);
+        for (uint32_t i = 0; trial->tasks && i < settings->islands; i++) pass_task(passage, &trial->tasks[i]);
+    }
 }
 
-bool setup_read(Setup *setup, Cursor *message, Error *error) {
-    uint64_t counts[2];
-    *setup = (Setup){0};
-    CURSOR_GET(message, setup->settings);
-    CURSOR_GET(message, counts);
-    setup->trial_count = (uint32_t)counts[0];
-    TRY(ALLOCATE(setup->trials, counts[0], error) && ALLOCATE(setup->markets, counts[1], error));
-    TrialMarket *next = setup->markets;
-    for (Trial *trial = setup->trials; trial < setup->trials + setup->trial_count; trial++) {
-        CURSOR_GET(message, *trial);
-        trial->markets = next;
-        for (uint32_t i = 0; i < trial->market_count; i++) read_market(next++, &setup->settings, message);
-    }
+void setup_write(Buffer *message, const SearchSetup *setup) {
+    BUFFER_PUT(message, *setup);
+    pass_setup((Passage){.written = message}, setup);
+}
+
+bool setup_read(SearchSetup *setup, Cursor *message, Error *error) {
+    CURSOR_GET(message, *setup);
+    pass_setup((Passage){.read = message}, setup);
     return !message->failed || FAIL(error, "the processes run different builds of evotrade-mpi");
-}
-
-void setup_destroy(Setup *setup) {
-    memory_free(setup->trials);
-    memory_free(setup->markets);
-    *setup = (Setup){0};
 }
 
 void result_write(Buffer *message, const IslandResult *result, uint32_t population) {

@@ -3,19 +3,15 @@
 
 #include "app/core/search/local_islands.h"
 
-void setup_write(Buffer *message, const SearchSettings *settings, const Trial *trials, uint32_t trial_count);
-
-/* The histories point into the message, which starts on an 8-byte boundary and outlives this. */
 typedef struct {
     SearchSettings settings;
     uint32_t trial_count;
-    Trial *trials;
-    TrialMarket *markets;
-} Setup;
+    const Trial *trials;
+} SearchSetup;
 
-/* The caller destroys the set-up, after a failure too. */
-MUST_CHECK bool setup_read(Setup *setup, Cursor *message, Error *error);
-void setup_destroy(Setup *setup);
+void setup_write(Buffer *message, const SearchSetup *setup);
+/* The set-up points into the message, which can be written to, starts on an 8-byte boundary and outlives it. */
+MUST_CHECK bool setup_read(SearchSetup *setup, Cursor *message, Error *error);
 
 void result_write(Buffer *message, const IslandResult *result, uint32_t population);
 

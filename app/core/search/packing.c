@@ -99,7 +99,7 @@ bool packer_draft(Packer *packer, const Genome *genomes, uint32_t count, Error *
         connections += genomes[i].connection_count;
     }
     if (MAX(rows, connections) >= UINT32_MAX)
-        return FAIL(error, "a generation has over %u genes; lower --population or --max-connections", UINT32_MAX);
+        return FAIL(error, "a generation has over %u genes; lower `population` or `max-connections`", UINT32_MAX);
     TRY(RESERVE(packer->draft_rows, packer->capacity.draft_rows, rows, error));
     TRY(RESERVE(packer->draft_row_ends, packer->capacity.draft_row_ends, rows, error));
     TRY(RESERVE(packer->draft_connections, packer->capacity.draft_connections, connections, error));

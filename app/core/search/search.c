@@ -9,6 +9,8 @@
 #include "app/core/search/worker.h"
 #include "data/base/memory.h"
 
+const char *const MODEL_NAMES[MODEL_COUNT] = {"champion", "committee"};
+
 struct Search {
     SearchSettings settings;
     uint32_t trial_count, island_count, generation;
@@ -28,8 +30,8 @@ static void start_request(Search *search, Request request) {
 
 /* Takes every other process's answer, and fails if this one (`ok`) or any of them did. */
 static bool collect_answers(Search *search, bool ok, Error *error) {
-    cluster_gather(search->answers);
-    for (uint32_t rank = 1; ok && rank < cluster_size(); rank++) {
+    cluster_gather(&search->settings.cluster, search->answers);
+    for (uint32_t rank = 1; ok && rank < cluster_size(&search->settings.cluster); rank++) {
         Buffer *answer = &search->answers[rank];
         ok = answer->bytes[--answer->size];
         if (ok) continue;
@@ -41,7 +43,7 @@ static bool collect_answers(Search *search, bool ok, Error *error) {
 
 static bool ask_all(Search *search, Error *error) {
     TRY(buffer_check(&search->request, error));
-    cluster_broadcast(&search->request);
+    cluster_broadcast(&search->settings.cluster, &search->request);
     uint64_t kind;
     Cursor details = {.bytes = search->request.bytes, .left = search->request.size};
     CURSOR_GET(&details, kind);
@@ -51,17 +53,17 @@ static bool ask_all(Search *search, Error *error) {
 }
 
 static void append_answers(const Search *search, Buffer *buffer) {
-    for (uint32_t rank = 0; rank < cluster_size(); rank++)
+    for (uint32_t rank = 0; rank < cluster_size(&search->settings.cluster); rank++)
         buffer_append(buffer, search->answers[rank].bytes, search->answers[rank].size);
 }
 
 static bool set_up(Search *search, const Trial *trials, Error *error) {
-    TRY(ALLOCATE(search->answers, cluster_size(), error) && ALLOCATE(search->champions, search->trial_count, error) &&
+    TRY(ALLOCATE(search->answers, cluster_size(&search->settings.cluster), error) && ALLOCATE(search->champions, search->trial_count, error) &&
         ALLOCATE(search->received, search->island_count, error));
     start_request(search, REQUEST_CREATE);
-    if (cluster_size() > 1) setup_write(&search->request, &search->settings, trials, search->trial_count);
+    if (cluster_size(&search->settings.cluster) > 1) setup_write(&search->request, &(SearchSetup){search->settings, search->trial_count, trials});
     TRY(buffer_check(&search->request, error));
-    cluster_broadcast(&search->request);
+    cluster_broadcast(&search->settings.cluster, &search->request);
     buffer_destroy(&search->request);
     return collect_answers(
         search, worker_create(&search->worker, &search->settings, trials, search->trial_count, error), error);
@@ -84,9 +86,9 @@ void search_destroy(Search *search) {
     if (!search) return;
     if (search->answers) {
         uint64_t kind = REQUEST_DESTROY; /* sent from the stack, since this must not fail */
-        cluster_broadcast(&(Buffer){.bytes = (char *)&kind, .size = sizeof kind});
-        cluster_gather(search->answers);
-        for (uint32_t rank = 0; rank < cluster_size(); rank++) buffer_destroy(&search->answers[rank]);
+        cluster_broadcast(&search->settings.cluster, &(Buffer){.bytes = (char *)&kind, .size = sizeof kind});
+        cluster_gather(&search->settings.cluster, search->answers);
+        for (uint32_t rank = 0; rank < cluster_size(&search->settings.cluster); rank++) buffer_destroy(&search->answers[rank]);
     }
     for (uint32_t i = 0; search->champions && i < search->trial_count; i++)
         genome_destroy(&search->champions[i].champion.genome);
@@ -106,8 +108,9 @@ double search_memory_needed(const SearchSettings *settings, const Trial *trials,
     enum { BYTES_A_MEMBER = 330, BYTES_A_GENE = 72, BYTES_A_BAR = 24, USUAL_GROWTH = 16, CHECKPOINT_COPIES = 3 };
     const EvolutionSettings *evolution = &settings->evolution;
     double genes = MAX_OUTPUTS + MIN(evolution->initial_connections + USUAL_GROWTH, evolution->max_connections);
-    uint32_t islands = settings->islands * trial_count, processes = cluster_local_size();
-    double here = MIN(1, (double)processes * islands_of_rank(0, islands).count / MAX(islands, 1));
+    const Cluster *cluster = &settings->cluster;
+uint32_t islands = settings->islands * trial_count, processes = cluster->other_local_count + 1;
+    double here = MIN(1, (double)processes * islands_of_rank(cluster, 0, islands).count / MAX(islands, 1));
     double members = (double)settings->islands * evolution->population, bytes = 0;
     double sent_a_bar = 5 * sizeof(double) + (double)settings->feature_count * sizeof(float);
     for (const Trial *trial = trials; trial < trials + trial_count; trial++) {
@@ -116,7 +119,9 @@ double search_memory_needed(const SearchSettings *settings, const Trial *trials,
         bytes += members * (1 - here) * CHECKPOINT_COPIES * genes * sizeof(ConnectionGene);
         for (uint32_t i = 0; i < trial->market_count; i++)
             bytes += (double)processes * trial->markets[i].history.bar_count *
-                     (BYTES_A_BAR + (cluster_size() > 1 ? sent_a_bar : 0));
+                     (BYTES_A_BAR + (cluster->other_count ? sent_a_bar : 0));
+        if (trial->tasks && cluster->other_count)
+            bytes += (double)(processes * sizeof(float) * panel_offset(settings->panel_shape, trial->panel.first_slot[trial->panel.block_count], 0));
     }
     return bytes;
 }
@@ -128,13 +133,13 @@ static const IslandResult *result_of(const Search *search, uint32_t trial, uint3
 
 static bool receive_results(Search *search, Error *error) {
     search->work = search->worker.work;
-    for (uint32_t rank = 1; rank < cluster_size(); rank++) {
+    for (uint32_t rank = 1; rank < cluster_size(&search->settings.cluster); rank++) {
         Cursor answer = {.bytes = search->answers[rank].bytes, .left = search->answers[rank].size};
         SearchWork work;
         CURSOR_GET(&answer, work);
         search->work.networks_skipped += work.networks_skipped;
         search->work.connections_evaluated += work.connections_evaluated;
-        Range islands = islands_of_rank(rank, search->island_count);
+        Range islands = islands_of_rank(&search->settings.cluster, rank, search->island_count);
         for (uint32_t i = 0; i < islands.count; i++)
             TRY(result_read(&search->received[islands.first + i], &search->settings, &answer, error));
     }
@@ -179,10 +184,25 @@ bool search_step(Search *search, Error *error) {
 uint32_t search_generation(const Search *search) { return search->generation; }
 const Champion *search_champion(const Search *search, uint32_t trial) { return &search->champions[trial].champion; }
 SearchWork search_work(const Search *search) { return search->work; }
+Backend search_backend(const Search *search) { return local_islands_backend(search->worker.local); }
+const char *search_hardware(const Search *search) { return local_islands_hardware(search->worker.local); }
 Evaluator *search_evaluator(Search *search) { return local_islands_evaluator(search->worker.local); }
 
 const IslandReport *search_report(const Search *search, uint32_t trial, uint32_t island) {
     return &result_of(search, trial, island)->report;
+}
+
+bool search_leaders(Search *search, Leader *leaders, Error *error) {
+    start_request(search, REQUEST_LEADERS);
+    TRY(ask_all(search, error));
+    for (uint32_t rank = 0; rank < cluster_size(&search->settings.cluster); rank++) {
+        Cursor answer = {.bytes = search->answers[rank].bytes, .left = search->answers[rank].size};
+        for (; answer.left > 0; leaders++) {
+            CURSOR_GET(&answer, leaders->member);
+            TRY(genome_read(&leaders->genome, shape_of_search(&search->settings), &answer, error));
+        }
+    }
+    return true;
 }
 
 bool search_save(Search *search, uint32_t trial, Buffer *checkpoint, Error *error) {

@@ -3,17 +3,23 @@
  * and each walk-forward fold or permuted history is another. */
 #pragma once
 
-#include "app/core/evolution/genome.h"
-#include "app/core/evolution/rates.h"
 #include "app/core/search/fitness.h"
 #include "data/base/random.h"
 #include "gpu/evaluator.h"
+#include "app/core/search/cluster.h"
+#include "app/core/search/model.h"
+#include "app/core/evolution/islands.h"
+#include "gpu/signal_evaluator.h"
 
 typedef struct {
-    Hardware hardware;
+    Model model;
+Cluster cluster;
+Hardware hardware;
+WorkEstimate work; /* of the whole job that this search is part of */
     uint32_t threads; /* of each other process in a cluster; zero leaves each its own share of the cores */
     Rules rules;
     uint32_t feature_count, window;
+PanelShape panel_shape; /* a committee's */
     uint32_t islands; /* in each trial */
     EvolutionSettings evolution;
     FitnessSettings fitness;
@@ -26,10 +32,24 @@ typedef struct {
     Range train, validation;
 } TrialMarket;
 
+/* What one island of a committee is scored on. */
+typedef struct {
+    uint32_t block_count;
+    const uint32_t *blocks; /* its half of the panel's time */
+    uint32_t reward, cost;  /* which of the panel's */
+    double least_squares;   /* the floor of a score's squares, without which a near-silent network would win */
+    Arrivals founders;      /* in place of some of its random first generation */
+} IslandTask;
+
+/* All that it points to outlives the search. */
 typedef struct {
     Random random; /* random_stream(seed, RANDOM_SEARCH) for a plain run */
-    uint32_t market_count;
-    const TrialMarket *markets; /* the histories' arrays outlive the search */
+
+    uint32_t market_count; /* for a champion */
+    const TrialMarket *markets;
+
+    Panel panel; /* for a committee */
+    const IslandTask *tasks; /* [islands] */
 } Trial;
 
 /* A fitness is NaN where it does not exist: with too few trades, after ruin, or with no validation period. */
@@ -84,7 +104,21 @@ const IslandReport *search_report(const Search *search, uint32_t trial, uint32_t
 const Champion *search_champion(const Search *search, uint32_t trial);
 SearchWork search_work(const Search *search);
 
-/* Its histories are the first trial's markets, in order. It has room for one island's networks. */
+/* BACKEND_CUDA or BACKEND_CPU, and what was chosen and why. */
+Backend search_backend(const Search *search);
+const char *search_hardware(const Search *search);
+
+/* An island's best member. */
+typedef struct {
+    uint32_t member;
+    Genome genome;
+} Leader;
+
+/* After a step or a restore: fills leaders[trial_count * islands]. The caller destroys their genomes, after a failure
+ * too. */
+MUST_CHECK bool search_leaders(Search *search, Leader *leaders, Error *error);
+
+/* A champion's. Its histories are the first trial's markets, in order. It has room for one island's networks. */
 Evaluator *search_evaluator(Search *search);
 
 /* search_save appends all that a trial needs to go on to the same bits, its champion included. search_restore comes
@@ -101,5 +135,5 @@ MUST_CHECK bool search_inherit(Search *search, uint32_t trial, const void *check
 MUST_CHECK bool search_start_from(Search *search, const Genome *genomes, Error *error);
 
 /* In a cluster, rank 0 makes the calls above and ends with search_dismiss. Until then the others serve it. */
-void search_serve(void);
-void search_dismiss(void);
+void search_serve(const Cluster *cluster);
+void search_dismiss(const Cluster *cluster);

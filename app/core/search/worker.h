@@ -1,4 +1,4 @@
-/* One process's part in a search: its local, and its answers to rank 0's requests. Rank 0 is a worker too, so the
+/* One process's part in a search: its islands, and its answers to rank 0's requests. Rank 0 is a worker too, so the
  * same code runs with one process or many. Private to this folder. */
 #pragma once
 
@@ -9,7 +9,8 @@ typedef enum {
     REQUEST_CREATE, /* the settings and trials */
     REQUEST_DESTROY,
     REQUEST_EMIGRANTS, /* answer: each island's best genomes */
-    REQUEST_STEP,      /* every island's emigrants, or nothing; answer, except on rank 0: the work and results */
+    REQUEST_LEADERS, /* answer: each island's best member and its genome */
+REQUEST_STEP,      /* every island's emigrants, or nothing; answer, except on rank 0: the work and results */
     REQUEST_SAVE,      /* a trial; answer: its islands, each after its size */
     REQUEST_RESTORE,   /* a trial, and its islands likewise */
     REQUEST_INHERIT,   /* a trial, a checkpoint's header, a feature map, and the islands likewise */
@@ -26,7 +27,7 @@ typedef struct {
 } Worker;
 
 /* The islands of one rank. Rank 0 always has the first. */
-Range islands_of_rank(uint32_t rank, uint32_t island_count);
+Range islands_of_rank(const Cluster *cluster, uint32_t rank, uint32_t island_count);
 
 /* The caller destroys the worker, after a failure too. */
 MUST_CHECK bool worker_create(Worker *worker, const SearchSettings *settings, const Trial *trials, uint32_t trial_count,

@@ -1,22 +1,36 @@
-/* A strategy: all that it takes to turn bars into trades. */
+/* A strategy: all that it takes to turn bars into targets, and to trade them. */
 #pragma once
 
-#include "app/cli/output/json.h"
-#include "app/core/evolution/genome.h"
-#include "data/features/features.h"
-#include "gpu/rules.h"
-#include "storage/runs.h"
+#include "app/core/search/model.h"
+#include "app/core/strategy/committee.h"
+#include "app/core/trading/terms.h"
 
-/* Owns its genome, which is empty until a run has a champion. */
+/* The settings for reading files that change what a strategy sees or pays. Text that was not given is empty. */
 typedef struct {
+    char time_zone[TERM_TEXT_SIZE], resample[TERM_TEXT_SIZE];
+    char spread[TERM_TEXT_SIZE], funding[TERM_TEXT_SIZE]; /* columns */
+} BarSettings;
+
+/* Owns all that it points to. Until a run has a result, its genome and its committee are empty. */
+typedef struct {
+    Model model;
     FeatureSet features;
     Scaling scaling;
     uint32_t window;
-    Rules rules;
-    int64_t bar_size; /* microseconds */
-    /* The first and last time that the genome, or a population that it descends from, was trained or chosen on. */
+    TradingTerms terms;
+    bool knows_its_reading; /* those of the first release do not */
+    BarSettings reading;
+    int64_t bar_size, period; /* microseconds: the first market's bar, and the longest */
+
+    /* The symbols that it was trained on: those that it traded, and then those that were only inputs. */
+    uint32_t symbol_count, input_count;
+    char **symbols;
+
+    /* The first and last time that it, or a population that it descends from, was trained or chosen on. */
     int64_t seen_from, seen_until;
+
     Genome genome;
+    Committee committee;
 } Strategy;
 
 void strategy_destroy(Strategy *strategy);
@@ -24,14 +38,18 @@ void strategy_destroy(Strategy *strategy);
 /* The first bar of a history at which it can decide. */
 uint32_t strategy_first_bar(const Strategy *strategy);
 
-/* An empty genome is left out. */
-void strategy_put_json(Json *json, const char *key, const Strategy *strategy);
-void strategy_put_members(Json *json, const Strategy *strategy);
+/* Whether a market's target depends on the other markets. */
+bool strategy_reads_across(const Strategy *strategy);
 
-/* Each validates all that it reads, and fails if there is no genome. The caller destroys `strategy`, after a
- * failure too. */
-MUST_CHECK bool strategy_parse(const char *text, Strategy *strategy, Error *error);
-MUST_CHECK bool strategy_of_run(const StoredRun *run, Strategy *strategy, Error *error);
+/* Whether it is ready to trade. */
+static inline bool strategy_is_complete(const Strategy *strategy) {
+    return strategy->genome.node_count > 0 || strategy->committee.count > 0;
+}
 
-/* All of a run's strategy but the genome. */
-MUST_CHECK bool strategy_of_origin(const RunOrigin *origin, Strategy *strategy, Error *error);
+/* A strategy with the run that it came from: what is exported, and read back. */
+typedef struct {
+    int64_t run_id; /* zero where a file does not say */
+    char run_name[TERM_TEXT_SIZE];
+    char verdict[16]; /* the run's finding; empty where a file does not say */
+    Strategy strategy;
+} RunStrategy;

@@ -2,40 +2,23 @@
 
 #include <math.h>
 
-const char *const FIGURE_NAMES[FIGURE_COUNT] = {
-    [FIGURE_TOTAL_RETURN] = "total_return",
-    [FIGURE_SHARPE] = "sharpe",
-    [FIGURE_SORTINO] = "sortino",
-    [FIGURE_MAX_DRAWDOWN] = "max_drawdown",
-    [FIGURE_TRADES] = "trades",
-    [FIGURE_LOG_RETURN] = "log_return",
-    [FIGURE_CAGR] = "cagr",
-    [FIGURE_VOLATILITY] = "volatility",
-    [FIGURE_CALMAR] = "calmar",
-    [FIGURE_WIN_RATE] = "win_rate",
-    [FIGURE_PROFIT_FACTOR] = "profit_factor",
-    [FIGURE_EXPOSURE] = "exposure",
-    [FIGURE_TURNOVER] = "turnover",
-    [FIGURE_COSTS_PAID] = "costs_paid",
-    [FIGURE_BARS] = "bars",
-};
+#define FIGURE_NAME(constant, key, label, form) key,
+#define FIGURE_LABEL(constant, key, label, form) label,
+#define FIGURE_FORM(constant, key, label, form) form,
+const char *const FIGURE_NAMES[FIGURE_COUNT] = {FIGURES(FIGURE_NAME)};
+const char *const FIGURE_LABELS[FIGURE_COUNT] = {FIGURES(FIGURE_LABEL)};
+const FigureForm FIGURE_FORMS[FIGURE_COUNT] = {FIGURES(FIGURE_FORM)};
 
-void activity_add(Activity *activity, const Ledger *ledger) {
-    activity->accounts++;
-    activity->traded += ledger->traded;
-    activity->costs += ledger->costs;
-    if (ledger->curve.count > 0) activity->bars += ledger->curve.count - 1;
-    for (size_t i = 0; i < ledger->trade_count; i++) {
-        const Trade *trade = &ledger->trades[i];
-        /* A trade counts for each bar after whose open it is held. */
-        bool left_at_open =
-            trade->exit_reason == EXIT_SIGNAL || (i + 1 < ledger->trade_count && trade[1].entry_bar == trade->exit_bar);
-        activity->bars_held += trade->exit_bar - trade->entry_bar + !left_at_open;
-        activity->trades++;
-        activity->wins += trade->gain > 0;
-        activity->gains += fmax(trade->gain, 0);
-        activity->losses -= fmin(trade->gain, 0);
-    }
+void activity_add(Activity *whole, const Activity *part, double share) {
+    whole->trades += part->trades;
+    whole->wins += part->wins;
+    whole->gains += part->gains;
+    whole->losses += part->losses;
+    whole->fills += part->fills;
+    whole->profit += share * part->profit;
+    whole->traded += share * part->traded;
+    whole->exposure += share * part->exposure;
+    for (int kind = 0; kind < COST_COUNT; kind++) whole->paid[kind] += share * part->paid[kind];
 }
 
 static double ratio(double part, double whole) { return whole > 0 ? part / whole : NAN; }
@@ -45,33 +28,33 @@ typedef struct {
 } Moments;
 
 static Moments moments_of(const Curve *curve) {
-    long double sum = 0, squares = 0, loss_squares = 0;
+    double sum = 0, squares = 0, loss_squares = 0;
     double count = curve->count - 1;
     for (uint32_t i = 1; i < curve->count; i++) sum += curve_return(curve, i);
-    double mean = (double)sum / count;
+    double mean = sum / count;
     for (uint32_t i = 1; i < curve->count; i++) {
         double change = curve_return(curve, i);
         squares += (change - mean) * (change - mean);
         loss_squares += change < 0 ? change * change : 0;
     }
-    return (Moments){mean, sqrt(ratio((double)squares, count - 1)), sqrt((double)loss_squares / count)};
+    return (Moments){mean, sqrt(ratio(squares, count - 1)), sqrt(loss_squares / count)};
 }
 
 static double max_drawdown(const Curve *curve) {
-    Equity peak = curve->equity[0];
+    Equity peak = {1, 0};
     double deepest = 0;
-    for (uint32_t i = 1; i < curve->count; i++) {
+    for (uint32_t i = 0; i < curve->count; i++) {
         double share = equity_ratio(curve->equity[i], peak);
         if (share > 1) peak = curve->equity[i];
-        deepest = fmax(deepest, 1 - share);
+        if (1 - share > deepest) deepest = 1 - share;
     }
     return deepest;
 }
 
 Figures figures_of(const Curve *curve, const Activity *activity) {
     uint32_t last = curve->count - 1;
-    double years = years_between(curve->time[0], curve->time[last]), annualiser = sqrt(last / years);
-    double log_return = equity_log(curve->equity[last]), cagr = expm1(log_return / years);
+    double years = curve_years(curve), annualiser = curve_annualiser(curve);
+    double log_return = curve_log_return(curve), cagr = expm1(log_return / years);
     double drawdown = max_drawdown(curve);
     Moments moments = moments_of(curve);
     Figures figures = {{
@@ -86,12 +69,21 @@ Figures figures_of(const Curve *curve, const Activity *activity) {
         [FIGURE_CALMAR] = ratio(cagr, drawdown),
         [FIGURE_WIN_RATE] = ratio(activity->wins, activity->trades),
         [FIGURE_PROFIT_FACTOR] = ratio(activity->gains, activity->losses),
-        [FIGURE_EXPOSURE] = ratio(activity->bars_held, activity->bars),
-        [FIGURE_TURNOVER] = activity->traded / activity->accounts / years,
-        [FIGURE_COSTS_PAID] = activity->costs / activity->accounts,
+        [FIGURE_EXPOSURE] = activity->exposure / last,
+        [FIGURE_TURNOVER] = activity->traded / years,
         [FIGURE_BARS] = curve->count,
     }};
+    for (int kind = 0; kind < COST_COUNT; kind++) {
+        figures.of[FIGURE_FEES_PAID + kind] = activity->paid[kind];
+        figures.of[FIGURE_COSTS_PAID] += activity->paid[kind];
+    }
     for (int figure = 0; figure < FIGURE_COUNT; figure++)
         if (!isfinite(figures.of[figure])) figures.of[figure] = NAN;
+    return figures;
+}
+
+Figures no_figures(void) {
+    Figures figures;
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) figures.of[figure] = NAN;
     return figures;
 }

@@ -1,40 +1,55 @@
 /* The figures of an account. One that does not exist is NaN. */
 #pragma once
 
-#include "app/core/trading/ledger.h"
+#include "app/core/trading/account.h"
+#include "app/core/trading/curve.h"
 
-typedef enum {
-    FIGURE_TOTAL_RETURN,
-    FIGURE_SHARPE,
-    FIGURE_SORTINO,
-    FIGURE_MAX_DRAWDOWN,
-    FIGURE_TRADES,
-    FIGURE_LOG_RETURN,
-    FIGURE_CAGR,
-    FIGURE_VOLATILITY,
-    FIGURE_CALMAR,
-    FIGURE_WIN_RATE,
-    FIGURE_PROFIT_FACTOR,
-    FIGURE_EXPOSURE,
-    FIGURE_TURNOVER,
-    FIGURE_COSTS_PAID,
-    FIGURE_BARS,
-    FIGURE_COUNT
-} Figure;
+typedef enum { SHOWN_AS_PERCENT, SHOWN_AS_RATIO, SHOWN_AS_COUNT } FigureForm;
 
-/* The JSON keys and the SQL columns. */
-extern const char *const FIGURE_NAMES[FIGURE_COUNT];
+/* X(constant, JSON key and SQL column, label, form). The five costs are in CostKind's order. */
+#define FIGURES(X) \
+    X(FIGURE_TOTAL_RETURN, "total_return", "total return", SHOWN_AS_PERCENT) \
+    X(FIGURE_SHARPE, "sharpe", "Sharpe ratio", SHOWN_AS_RATIO) \
+    X(FIGURE_SORTINO, "sortino", "Sortino ratio", SHOWN_AS_RATIO) \
+    X(FIGURE_MAX_DRAWDOWN, "max_drawdown", "max drawdown", SHOWN_AS_PERCENT) \
+    X(FIGURE_TRADES, "trades", "trades", SHOWN_AS_COUNT) \
+    X(FIGURE_LOG_RETURN, "log_return", "log return", SHOWN_AS_RATIO) \
+    X(FIGURE_CAGR, "cagr", "CAGR", SHOWN_AS_PERCENT) \
+    X(FIGURE_VOLATILITY, "volatility", "volatility", SHOWN_AS_PERCENT) \
+    X(FIGURE_CALMAR, "calmar", "Calmar ratio", SHOWN_AS_RATIO) \
+    X(FIGURE_WIN_RATE, "win_rate", "win rate", SHOWN_AS_PERCENT) \
+    X(FIGURE_PROFIT_FACTOR, "profit_factor", "profit factor", SHOWN_AS_RATIO) \
+    X(FIGURE_EXPOSURE, "exposure", "exposure", SHOWN_AS_PERCENT) \
+    X(FIGURE_TURNOVER, "turnover", "turnover a year", SHOWN_AS_RATIO) \
+    X(FIGURE_COSTS_PAID, "costs_paid", "costs paid", SHOWN_AS_PERCENT) \
+    X(FIGURE_FEES_PAID, "fees_paid", "in fees", SHOWN_AS_PERCENT) \
+    X(FIGURE_SPREAD_PAID, "spread_paid", "in spread", SHOWN_AS_PERCENT) \
+    X(FIGURE_SLIPPAGE_PAID, "slippage_paid", "in slippage", SHOWN_AS_PERCENT) \
+    X(FIGURE_CARRY_PAID, "carry_paid", "in carry", SHOWN_AS_PERCENT) \
+    X(FIGURE_FUNDING_PAID, "funding_paid", "in funding", SHOWN_AS_PERCENT) \
+    X(FIGURE_BARS, "bars", "bars", SHOWN_AS_COUNT)
+
+#define FIGURE_CONSTANT(constant, key, label, form) constant,
+typedef enum { FIGURES(FIGURE_CONSTANT) FIGURE_COUNT } Figure;
+
+extern const char *const FIGURE_NAMES[FIGURE_COUNT], *const FIGURE_LABELS[FIGURE_COUNT];
+extern const FigureForm FIGURE_FORMS[FIGURE_COUNT];
 
 typedef struct {
     double of[FIGURE_COUNT];
 } Figures;
 
-/* What the accounts behind a curve did. Starts as {0}. */
+/* What was done in one market or many. Starts as {0}. */
 typedef struct {
-    double accounts, bars, bars_held, trades, wins, gains, losses, traded, costs;
+    double trades, wins, gains, losses, fills;
+    /* These are in shares of the starting capital, but `traded` and `exposure` in shares of equity. */
+    double profit, paid[COST_COUNT], traded;
+    double exposure; /* summed over the bars */
 } Activity;
 
-void activity_add(Activity *activity, const Ledger *ledger);
+/* Adds a part that has this share of the capital. */
+void activity_add(Activity *whole, const Activity *part, double share);
 
 /* For a curve of two points or more. */
 Figures figures_of(const Curve *curve, const Activity *activity);
+Figures no_figures(void);

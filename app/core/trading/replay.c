@@ -1,76 +1,227 @@
 #include "app/core/trading/replay.h"
 
+#include "app/core/trading/separate_accounts.h"
 #include "data/base/memory.h"
+#include "data/base/parallel.h"
 
-bool replay_create(Replay *replay, const Bars *markets, const Range *ranges, uint32_t market_count, Error *error) {
-    *replay = (Replay){0};
-    TRY(ALLOCATE(replay->markets, market_count, error));
-    replay->market_count = market_count;
-    for (uint32_t m = 0; m < market_count; m++) {
-        MarketReplay *market = &replay->markets[m];
-        *market = (MarketReplay){.bars = &markets[m], .range = ranges[m]};
-        TRY(ALLOCATE(market->decisions, ranges[m].count, error) && ALLOCATE(market->targets, ranges[m].count, error));
+const char *const EXIT_REASON_NAMES[EXIT_REASON_COUNT] = {"signal", "stop_loss", "take_profit", "end", "ruin", "session"};
+
+typedef struct {
+    Replay *replay;
+    const Targets *targets;
+    ReplayDetail detail;
+} ReplayTask;
+
+/* A market's last bar so far. */
+typedef struct {
+    AccountBar bar;
+    uint32_t index, row;
+    double held, into_close;
+} LatestBar;
+
+/* One account, over some of the markets. */
+typedef struct {
+    ReplayTask task;
+    Range markets;
+    Account account;
+    Holding *holdings; /* [markets.count] */
+    LatestBar *latest; /* [markets.count] */
+    Curve *curve;
+    double net, gross; /* of the targets held into the latest closes */
+} Trading;
+
+static AccountBar bar_of(const Markets *markets, MarketBar at, bool is_last) {
+    const Bars *bars = &markets->bars[at.market];
+    const Rules *rules = &markets->rules[at.market];
+    uint8_t flags = session_flags(markets, at.market, at.bar);
+    AccountBar bar = {.open = bars->open[at.bar],
+                      .close = bars->close[at.bar],
+                      .spread = spread_at(markets, at.market, at.bar),
+                      .funding = bars->funding ? bars->funding[at.bar] : 0,
+                      .closed = flags & SESSION_CLOSED,
+                      .ends_session = flags & SESSION_ENDS,
+                      .is_last = is_last};
+    /* With many markets, each column that is read costs a miss of the cache. */
+    if (rules->stop_loss > 0 || rules->take_profit > 0) {
+        bar.high = bars->high[at.bar];
+        bar.low = bars->low[at.bar];
+    }
+    if (at.bar > 0 && (rules->costs.carry_long != 0 || rules->costs.carry_short != 0))
+        bar.years = years_between(bars->time[at.bar - 1], bars->time[at.bar]);
+    return bar;
+}
+
+static bool record_exit(Trading *trading, MarketBar at, ExitReason reason, Error *error) {
+    MarketReplay *part = &trading->task.replay->parts[at.market];
+    const Holding *holding = &trading->holdings[at.market - trading->markets.first];
+    const Account *account = &trading->account;
+    bool alone = trading->markets.count == 1;
+    double gain = alone ? fmax(account->cash, 0) / holding->stake - 1 : holding->profit / holding->stake;
+    Activity *activity = &part->activity;
+    activity->trades++;
+    activity->wins += gain > 0;
+    activity->gains += MAX(gain, 0);
+    activity->losses -= MIN(gain, 0);
+    activity->profit += equity_value((Equity){holding->profit, account->exponent});
+    if (trading->task.detail != KEEP_EVERYTHING) return true;
+    TRY(RESERVE(part->trades, part->trade_capacity, part->trade_count + 1, error));
+    part->trades[part->trade_count++] =
+        (Trade){holding->entry_position, part->entry_bar, at.bar, holding->entry_price, holding->exit_price, gain,
+                alone && account->cash <= 0 ? EXIT_RUIN : reason};
+    return true;
+}
+
+static bool note_exit(Trading *trading, MarketBar at, ExitReason reason, Error *error) {
+    return reason == NO_EXIT || record_exit(trading, at, reason, error);
+}
+
+static bool open_bar(Trading *trading, MarketBar at, uint32_t row, Error *error) {
+    const Replay *replay = trading->task.replay;
+    const MarketTargets *targets = &trading->task.targets->markets[at.market];
+    Holding *holding = &trading->holdings[at.market - trading->markets.first];
+    LatestBar *latest = &trading->latest[at.market - trading->markets.first];
+    Range range = replay->traded->ranges[at.market];
+    uint32_t i = at.bar - range.first;
+    bool is_last = (i + 1 == range.count && !trading->task.targets->open_ended) || targets->marks[i] & MARK_LAST;
+    replay->parts[at.market].activity.exposure += fabs(latest->held) * (row - latest->row);
+    latest->bar = bar_of(replay->markets, at, is_last);
+    latest->index = at.bar;
+    latest->row = row;
+    holding_set_target(holding, targets->at_open[i], targets->marks[i] & MARK_RESTATED);
+    return note_exit(trading, at,
+                     account_open(&trading->account, holding, &replay->markets->rules[at.market], &latest->bar), error);
+}
+
+static bool finish_bar(Trading *trading, MarketBar at, double stake, Error *error) {
+    const Replay *replay = trading->task.replay;
+    const Rules *rules = &replay->markets->rules[at.market];
+    MarketReplay *part = &replay->parts[at.market];
+    Holding *holding = &trading->holdings[at.market - trading->markets.first];
+    LatestBar *latest = &trading->latest[at.market - trading->markets.first];
+    if (holding->position == 0) part->entry_bar = at.bar;
+    TRY(note_exit(trading, at, account_fill(&trading->account, holding, rules, &latest->bar, stake), error));
+
+    double position = holding->position;
+    ExitReason reason = account_close(&trading->account, holding, rules, &latest->bar);
+    bool stopped = reason == EXIT_STOP_LOSS || reason == EXIT_TAKE_PROFIT;
+    latest->held = stopped && holding->price == latest->bar.open ? 0 : position;
+    if (part->held) part->held[at.bar - replay->traded->ranges[at.market].first] = latest->held;
+    position = stopped ? 0 : position;
+    trading->net += position - latest->into_close;
+    trading->gross += fabs(position) - fabs(latest->into_close);
+    latest->into_close = position;
+    if (latest->bar.is_last) holding->target = 0;
+    return note_exit(trading, at, reason, error);
+}
+
+/* A position that ended at a close counts in that row, and in no later one. */
+static void forget_ended(Trading *trading, MarketBar at) {
+    LatestBar *latest = &trading->latest[at.market - trading->markets.first];
+    if (latest->held == 0 || trading->holdings[at.market - trading->markets.first].position != 0) return;
+    trading->task.replay->parts[at.market].activity.exposure += fabs(latest->held);
+    trading->net -= latest->into_close;
+    trading->gross -= fabs(latest->into_close);
+    latest->held = latest->into_close = 0;
+}
+
+static bool end_in_ruin(Trading *trading, Error *error) {
+    const Replay *replay = trading->task.replay;
+    for (uint32_t i = 0; i < trading->markets.count; i++) {
+        MarketBar at = {trading->markets.first + i, trading->latest[i].index};
+        TRY(note_exit(trading, at,
+                      account_leave(&trading->account, &trading->holdings[i], &replay->markets->rules[at.market].costs,
+                                    trading->latest[i].bar.spread, EXIT_RUIN),
+                      error));
+        forget_ended(trading, at);
+        replay->parts[at.market].ruined = true;
     }
     return true;
 }
 
-static void summarise(Summary *summary, bool is_buy_and_hold, const Curve *curve, const Activity *activity) {
-    if (curve->count == 0) return;
-    time_format(curve->time[0], summary->first_time);
-    time_format(curve->time[curve->count - 1], summary->last_time);
-    *(is_buy_and_hold ? &summary->buy_and_hold : &summary->figures) = figures_of(curve, activity);
+static bool trade_row(Trading *trading, const MarketBar *bars, uint32_t count, uint32_t row, Error *error) {
+    Account *account = &trading->account;
+    for (uint32_t i = 0; i < count; i++) TRY(open_bar(trading, bars[i], row, error));
+    double stake = account_equity(account, trading->holdings, trading->markets.count);
+    for (uint32_t i = 0; i < count; i++) TRY(finish_bar(trading, bars[i], stake, error));
+    double equity = account_equity(account, trading->holdings, trading->markets.count);
+    bool is_flat = trading->gross < 1e-12; /* but for the rounding of the running sums */
+    trading->curve->equity[row] = equity > 0 ? (Equity){equity, account->exponent} : (Equity){0, 0};
+    trading->curve->position[row] = is_flat ? 0 : trading->markets.count == 1 ? trading->latest->into_close : trading->net;
+    trading->curve->gross[row] = is_flat ? 0 : (float)trading->gross;
+    for (uint32_t i = 0; i < count; i++) forget_ended(trading, bars[i]);
+    return equity > 0 || end_in_ruin(trading, error);
 }
 
-/* Trades `always_long` if there is one, else each market's targets. `curves` is room for a pointer to each market's. */
-static bool trade_markets(Replay *replay, const Rules *rules, const double *always_long, const Curve **curves,
-                          Error *error) {
-    bool is_buy_and_hold = always_long != NULL;
-    Activity all = {0};
-    for (uint32_t m = 0; m < replay->market_count; m++) {
-        MarketReplay *market = &replay->markets[m];
-        Activity own = {0};
-        ledger_destroy(&market->ledger);
-        TRY(is_buy_and_hold ? ledger_run(&market->ledger, market->bars, market->range, always_long, rules, error)
-                            : ledger_run_in_pieces(&market->ledger, market->bars, market->range, market->targets, rules,
-                                                   replay->restarts, error));
-        activity_add(&own, &market->ledger);
-        activity_add(&all, &market->ledger);
-        curves[m] = &market->ledger.curve;
-        summarise(&market->summary, is_buy_and_hold, curves[m], &own);
+static void close_books(const Trading *trading) {
+    const Targets *targets = trading->task.targets;
+    for (uint32_t i = 0, m = trading->markets.first; i < trading->markets.count; i++, m++) {
+        MarketReplay *part = &trading->task.replay->parts[m];
+        part->holding = trading->holdings[i];
+        holding_set_target(&part->holding, targets->markets[m].at_open[targets->traded->ranges[m].count], false);
+        part->activity.traded = part->holding.traded;
+        part->activity.fills = part->holding.fills;
+        for (int kind = 0; kind < COST_COUNT; kind++)
+            part->activity.paid[kind] = equity_value((Equity){part->holding.paid[kind], trading->account.exponent});
     }
-    if (replay->market_count == 1) {
-        replay->headline = replay->markets[0].summary;
-        return true;
-    }
-    curve_destroy(&replay->portfolio);
-    TRY(curve_combine(&replay->portfolio, curves, replay->market_count, error));
-    summarise(&replay->headline, is_buy_and_hold, &replay->portfolio, &all);
+}
+
+static bool trade_alone(void *context, size_t market, Error *error) {
+    const ReplayTask *task = context;
+    MarketReplay *part = &task->replay->parts[market];
+    Range range = task->replay->traded->ranges[market];
+    Trading trading = {*task, {(uint32_t)market, 1}, {.cash = 1}, &(Holding){0}, &(LatestBar){.row = 0}, &part->curve, 0, 0};
+    TRY(curve_create(&part->curve, task->replay->markets->bars[market].time + range.first, range.count, error));
+    for (uint32_t i = 0; i < range.count && !part->ruined; i++)
+        TRY(trade_row(&trading, &(MarketBar){(uint32_t)market, range.first + i}, 1, i, error));
+    close_books(&trading);
+    if (range.count > 1) part->figures = figures_of(&part->curve, &part->activity);
     return true;
 }
 
-bool replay_run(Replay *replay, const Rules *rules, Error *error) {
-    Rules without_stops = *rules;
-    without_stops.stop_loss = without_stops.take_profit = 0;
-    uint32_t longest = 0;
-    for (uint32_t m = 0; m < replay->market_count; m++) longest = MAX(longest, replay->markets[m].range.count);
-    double *always_long = NULL;
-    const Curve **curves = NULL;
-    bool ok = ALLOCATE(always_long, longest, error) && ALLOCATE(curves, replay->market_count, error);
-    for (uint32_t i = 0; ok && i < longest; i++) always_long[i] = 1;
-    ok = ok && trade_markets(replay, &without_stops, always_long, curves, error) &&
-         trade_markets(replay, rules, NULL, curves, error);
-    memory_free(always_long);
-    memory_free(curves);
+static bool trade_together(const ReplayTask *task, Error *error) {
+    Replay *replay = task->replay;
+    const Timeline *timeline = &replay->traded->timeline;
+    Trading trading = {*task, {0, replay->markets->count}, {.cash = 1}, .curve = &replay->portfolio};
+    bool ok = ALLOCATE(trading.holdings, trading.markets.count, error) &&
+              ALLOCATE(trading.latest, trading.markets.count, error) &&
+              curve_create(&replay->portfolio, timeline->time, timeline->count, error);
+    for (uint32_t row = 0; ok && row < timeline->count && !replay->parts->ruined; row++)
+        ok = trade_row(&trading, timeline_row(timeline, row), timeline_row_size(timeline, row), row, error);
+    if (ok) close_books(&trading);
+    memory_free(trading.holdings);
+    memory_free(trading.latest);
     return ok;
 }
 
-void replay_destroy(Replay *replay) {
-    for (uint32_t m = 0; m < replay->market_count; m++) {
-        memory_free(replay->markets[m].decisions);
-        memory_free(replay->markets[m].targets);
-        ledger_destroy(&replay->markets[m].ledger);
+bool replay_run(Replay *replay, const Markets *markets, const Targets *targets, ReplayDetail detail, Error *error) {
+    const TradedBars *traded = targets->traded;
+    ReplayTask task = {replay, targets, detail};
+    bool separate = targets->separate || markets->count == 1;
+    uint32_t accounts = 0;
+    *replay = (Replay){.markets = markets, .traded = traded, .figures = no_figures()};
+    TRY(ALLOCATE(replay->parts, markets->count, error));
+    for (uint32_t m = 0; m < markets->count; m++) {
+        replay->parts[m].figures = no_figures();
+        accounts += traded->ranges[m].count > 0;
+        if (detail == KEEP_EVERYTHING) TRY(ALLOCATE(replay->parts[m].held, traded->ranges[m].count, error));
     }
-    memory_free(replay->markets);
+    TRY(separate ? run_in_parallel(trade_alone, &task, markets->count, traded->bar_count, error)
+                 : trade_together(&task, error));
+    replay->share = separate ? 1.0 / MAX(accounts, 1) : 1;
+    for (uint32_t m = 0; m < markets->count; m++)
+        activity_add(&replay->activity, &replay->parts[m].activity, replay->share);
+    if (separate && markets->count > 1) TRY(sum_separate_accounts(replay, error));
+    if (replay_curve(replay)->count > 1) replay->figures = figures_of(replay_curve(replay), &replay->activity);
+    return true;
+}
+
+void replay_destroy(Replay *replay) {
+    for (uint32_t m = 0; replay->parts && m < replay->markets->count; m++) {
+        memory_free(replay->parts[m].trades);
+        memory_free(replay->parts[m].held);
+        curve_destroy(&replay->parts[m].curve);
+    }
+    memory_free(replay->parts);
     curve_destroy(&replay->portfolio);
     *replay = (Replay){0};
 }

@@ -1,42 +1,53 @@
-/* Targets traded over one stretch of several markets: each market's ledger and the portfolio, beside buy-and-hold. */
+/* Targets traded through the account: the equity, the trades and the figures that they give. */
 #pragma once
 
 #include "app/core/trading/figures.h"
-#include "data/times.h"
+#include "app/core/trading/targets.h"
 
-/* The times are empty where nothing was traded. Buy-and-hold pays the same costs and has no stops. */
+extern const char *const EXIT_REASON_NAMES[EXIT_REASON_COUNT];
+
+/* From flat to flat, or to a reversal. Its prices are its first and last fills. */
 typedef struct {
-    char first_time[TIME_TEXT_SIZE], last_time[TIME_TEXT_SIZE];
-    Figures figures, buy_and_hold;
-} Summary;
+    double position; /* the first target; negative when short */
+    uint32_t entry_bar, exit_bar;
+    double entry_price, exit_price;
+    double gain; /* after costs, over the account's equity at the entry */
+    ExitReason exit_reason;
+} Trade;
 
-static inline bool summary_exists(const Summary *summary) { return summary->first_time[0] != '\0'; }
+static inline const char *trade_side(const Trade *trade) { return trade->position > 0 ? "long" : "short"; }
 
 typedef struct {
-    const Bars *bars;
-    Range range;        /* none, or two bars or more */
-    uint8_t *decisions; /* [range.count], where a network made the targets */
-    double *targets;    /* [range.count] */
-    Ledger ledger;
-    Summary summary;
+    Trade *trades;
+    size_t trade_count, trade_capacity;
+    double *held;      /* [bars of the range]: the target held from each open. A stop inside the bar does not hide it */
+    Activity activity; /* in shares of its account */
+    Curve curve;       /* of an account that is the market's own; otherwise empty */
+    Figures figures;   /* likewise */
+    Holding holding;   /* after the last bar */
+    uint32_t entry_bar;
+    bool ruined;
 } MarketReplay;
 
+/* It points to the markets and the traded bars, which outlive it. */
 typedef struct {
-    uint32_t market_count;
-    MarketReplay *markets;
-    Restarts restarts; /* none, unless the caller sets them before replay_run; buy-and-hold has none */
-    Curve portfolio;   /* empty for one market */
-    Summary headline;  /* the portfolio's, or the one market's */
+    const Markets *markets;
+    const TradedBars *traded;
+    MarketReplay *parts; /* [markets] */
+    double share;        /* of the capital, in each market's account */
+    Curve portfolio;     /* empty for one market */
+    Activity activity;
+    Figures figures; /* the portfolio's, or the one market's */
 } Replay;
 
-/* The one that the headline describes. */
+/* The one that the figures describe. */
 static inline const Curve *replay_curve(const Replay *replay) {
-    return replay->market_count == 1 ? &replay->markets[0].ledger.curve : &replay->portfolio;
+    return replay->markets->count == 1 ? &replay->parts[0].curve : &replay->portfolio;
 }
 
-/* Makes room for decisions and targets, which the caller fills before replay_run. The bars outlive the replay,
- * which the caller destroys, after a failure too. */
-MUST_CHECK bool replay_create(Replay *replay, const Bars *markets, const Range *ranges, uint32_t market_count,
-                              Error *error);
-MUST_CHECK bool replay_run(Replay *replay, const Rules *rules, Error *error);
+typedef enum { KEEP_EVERYTHING, KEEP_CURVES } ReplayDetail;
+
+/* A market with no bars among the traded ones takes no share. The caller destroys `replay`, after a failure too. */
+MUST_CHECK bool replay_run(Replay *replay, const Markets *markets, const Targets *targets, ReplayDetail detail,
+                           Error *error);
 void replay_destroy(Replay *replay);

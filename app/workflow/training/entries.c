@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "app/core/strategy/genome_json.h"
+#include "app/formats/json/genome_json.h"
 #include "data/times.h"
 #include "storage/checkpoints.h"
 #include "storage/runs.h"

@@ -1,4 +1,4 @@
-#include "app/core/strategy/genome_json.h"
+#include "app/formats/json/genome_json.h"
 
 #include <math.h>
 #include <string.h>

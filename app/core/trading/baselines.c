@@ -1,0 +1,118 @@
+#include "app/core/trading/baselines.h"
+
+#include "data/base/memory.h"
+#include "data/base/parallel.h"
+#include "data/times.h"
+
+const char *const BASELINE_NAMES[BASELINE_COUNT] = {"buy-and-hold", "equal-weight", "trend"};
+const char *const BASELINE_KEYS[BASELINE_COUNT] = {"buy_and_hold", "equal_weight", "trend"};
+
+static int64_t start_of_next_month(int64_t time) {
+    Date date = date_from_days(time_to_days(time));
+    return date_to_days((Date){date.year + date.month / 12, date.month % 12 + 1, 1}) * MICROSECONDS_A_DAY;
+}
+
+/* Zero until the market has a year of bars. */
+static double side_of_last_year(const Bars *bars, uint32_t bar, Positions positions) {
+    uint32_t after = bars_first_from(bars, bars->time[bar] - 365 * MICROSECONDS_A_DAY + 1);
+    if (after == 0) return 0;
+    double now = bars->close[bar], then = bars->close[after - 1];
+    return now > then ? 1 : now < then && positions != POSITIONS_LONG_ONLY ? -1 : 0;
+}
+
+/* Those whose bars start by the end of this time's day, and have not ended before it. */
+static uint32_t count_live(const Markets *markets, const TradedBars *traded, int64_t time) {
+    uint32_t live = 0;
+    for (uint32_t m = 0; m < markets->count; m++) {
+        const int64_t *times = markets->bars[m].time + traded->ranges[m].first;
+        uint32_t count = traded->ranges[m].count;
+        live += count > 0 && time_to_days(times[0]) <= time_to_days(time) && times[count - 1] >= time;
+    }
+    return live;
+}
+
+/* Each market trades at its own first close of the month. One that starts within a month waits for the next. */
+static void fill_monthly(Targets *targets, const Markets *markets, Baseline baseline) {
+    const TradedBars *traded = targets->traded;
+    for (uint32_t row = 0, next; row < traded->timeline.count; row = next) {
+        int64_t start = traded->timeline.time[row], end = start_of_next_month(start);
+        double live = count_live(markets, traded, start);
+        next = timeline_find(&traded->timeline, end);
+        for (uint32_t m = 0; m < markets->count; m++) {
+            const Bars *bars = &markets->bars[m];
+            Range range = traded->ranges[m];
+            Bars within = {.count = range.count, .time = bars->time + range.first};
+            uint32_t first = bars_first_from(&within, start), last = bars_first_from(&within, end);
+            if (first == last || time_to_days(within.time[0]) > time_to_days(start)) continue;
+            double side = baseline == BASELINE_TREND
+                              ? side_of_last_year(bars, range.first + first, markets->rules[m].positions)
+                              : 1;
+            targets->markets[m].marks[first + 1] = MARK_RESTATED;
+            for (uint32_t i = first; i < last; i++) targets->markets[m].at_open[i + 1] = side / live;
+        }
+    }
+}
+
+static bool run_baseline(Comparison *comparison, const TradedBars *traded, Baseline baseline, Error *error) {
+    Targets targets;
+    bool holds = baseline == BASELINE_BUY_AND_HOLD, ok = targets_create(&targets, traded, holds, error);
+    for (uint32_t m = 0; ok && holds && m < traded->market_count; m++)
+        for (uint32_t i = 1; i <= traded->ranges[m].count; i++) targets.markets[m].at_open[i] = 1;
+    if (ok && !holds) fill_monthly(&targets, &comparison->plain, baseline);
+    ok = ok && replay_run(&comparison->baselines[baseline], &comparison->plain, &targets, KEEP_CURVES, error);
+    targets_destroy(&targets);
+    /* Only the sum of the markets' curves is shown. */
+    for (uint32_t m = 0; ok && traded->market_count > 1 && m < traded->market_count; m++)
+        curve_destroy(&comparison->baselines[baseline].parts[m].curve);
+    return ok;
+}
+
+typedef struct {
+    Comparison *comparison;
+    const Markets *markets;
+    const Targets *targets;
+} ComparisonTask;
+
+static bool run_contender(void *context, size_t index, Error *error) {
+    const ComparisonTask *task = context;
+    return index == 0 ? replay_run(&task->comparison->own, task->markets, task->targets, KEEP_EVERYTHING, error)
+                      : run_baseline(task->comparison, task->targets->traded, (Baseline)(index - 1), error);
+}
+
+bool comparison_run(Comparison *comparison, const Markets *markets, const Targets *targets, Error *error) {
+    *comparison = (Comparison){.plain = {.count = markets->count, .bars = markets->bars}};
+    Markets *plain = &comparison->plain;
+    TRY(ALLOCATE(plain->rules, plain->count, error) && ALLOCATE(plain->sessions, plain->count, error));
+    for (uint32_t m = 0; m < plain->count; m++)
+        plain->rules[m] = (Rules){.positions = markets->rules[m].positions, .costs = markets->rules[m].costs};
+    return run_in_parallel(run_contender, &(ComparisonTask){comparison, markets, targets},
+                           1 + (markets->count > 1 ? BASELINE_COUNT : 1), targets->traded->bar_count, error);
+}
+
+void comparison_destroy(Comparison *comparison) {
+    replay_destroy(&comparison->own);
+    for (int baseline = 0; baseline < BASELINE_COUNT; baseline++) replay_destroy(&comparison->baselines[baseline]);
+    markets_destroy(&comparison->plain);
+}
+
+Summary no_summary(void) {
+    Summary summary = {.figures = no_figures()};
+    for (int baseline = 0; baseline < BASELINE_COUNT; baseline++) summary.baselines[baseline] = no_figures();
+    return summary;
+}
+
+Summary comparison_summary(const Comparison *comparison, int32_t market) {
+    const Replay *own = &comparison->own;
+    const Curve *curve = market == WHOLE_PORTFOLIO ? replay_curve(own) : &own->parts[market].curve;
+    Summary summary = no_summary();
+    if (curve->count < 2) return summary;
+    summary.exists = true;
+    summary.first_time = curve->time[0];
+    summary.last_time = curve->time[curve->count - 1];
+    summary.figures = market == WHOLE_PORTFOLIO ? own->figures : own->parts[market].figures;
+    if (market != WHOLE_PORTFOLIO)
+        summary.baselines[BASELINE_BUY_AND_HOLD] = comparison->baselines[BASELINE_BUY_AND_HOLD].parts[market].figures;
+    for (int baseline = 0; market == WHOLE_PORTFOLIO && baseline < BASELINE_COUNT; baseline++)
+        if (comparison->baselines[baseline].parts) summary.baselines[baseline] = comparison->baselines[baseline].figures;
+    return summary;
+}

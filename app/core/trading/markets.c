@@ -1,0 +1,59 @@
+#include "app/core/trading/markets.h"
+
+#include "app/core/trading/session.h"
+#include "data/base/memory.h"
+
+static bool mark_sessions(Markets *markets, const Session *session, Error *error) {
+    bool any_open = false;
+    for (uint32_t m = 0; m < markets->count; m++) {
+        const Bars *bars = &markets->bars[m];
+        TRY(ALLOCATE(markets->sessions[m], bars->count, error));
+        if (bars->count) session_mark(session, bars, markets->sessions[m]);
+        for (uint32_t bar = 0; !any_open && bar < bars->count; bar++)
+            any_open = !(markets->sessions[m][bar] & SESSION_CLOSED);
+    }
+    return any_open || FAIL_USAGE(error, "no bar lies wholly within the session; check `session`, `session-zone` and "
+                                         "`flat-weekends` against the bars' size and clock");
+}
+
+bool markets_create(Markets *markets, const Bars *bars, uint32_t count, const TradingTerms *terms, Error *error) {
+    *markets = (Markets){.bars = bars};
+    while (markets->count < count && !bars[markets->count].is_input) markets->count++;
+    markets->input_count = count - markets->count;
+    if (markets->count == 0) return FAIL_USAGE(error, "every market is among the `inputs`, so none is left to trade");
+    TRY(ALLOCATE(markets->rules, markets->count, error) && ALLOCATE(markets->sessions, markets->count, error));
+    for (uint32_t m = 0; m < markets->count; m++) {
+        markets->rules[m] = rules_for_symbol(terms, bars[m].market);
+        if (!bars[m].from_bid_and_ask) continue;
+        markets->rules[m].costs.point = 1;
+        markets->rules[m].costs.quotes = QUOTES_MID;
+    }
+    if (!has_session(&terms->session)) return true;
+    Session session;
+    bool ok = session_create(&session, &terms->session, error) && mark_sessions(markets, &session, error);
+    session_destroy(&session);
+    return ok;
+}
+
+void markets_destroy(Markets *markets) {
+    for (uint32_t m = 0; markets->sessions && m < markets->count; m++) memory_free(markets->sessions[m]);
+    memory_free(markets->sessions);
+    memory_free(markets->rules);
+    *markets = (Markets){0};
+}
+
+bool traded_bars_create(TradedBars *traded, const Markets *markets, const Range *ranges, Error *error) {
+    *traded = (TradedBars){.market_count = markets->count};
+    TRY(ALLOCATE(traded->ranges, markets->count, error));
+    for (uint32_t m = 0; m < markets->count; m++) {
+        traded->ranges[m] = ranges ? ranges[m] : (Range){0, markets->bars[m].count};
+        traded->bar_count += traded->ranges[m].count;
+    }
+    return timeline_create(&traded->timeline, markets->bars, traded->ranges, markets->count, ALIGN_BY_TIME, error);
+}
+
+void traded_bars_destroy(TradedBars *traded) {
+    memory_free(traded->ranges);
+    timeline_destroy(&traded->timeline);
+    *traded = (TradedBars){0};
+}

@@ -1,0 +1,55 @@
+/* Markets with the rules that each is traded by, and the bars of one period of them. */
+#pragma once
+
+#include "app/core/trading/account.h"
+#include "app/core/trading/terms.h"
+#include "data/timeline.h"
+
+/* Owns all but the bars. */
+typedef struct {
+    uint32_t count;       /* those that are traded */
+    uint32_t input_count; /* those after them in `bars`, which only features read */
+    const Bars *bars;
+    Rules *rules;       /* [count] */
+    uint8_t **sessions; /* [count][bar], each NULL without a session */
+} Markets;
+
+/* `bars` has the traded markets first. The caller destroys `markets`, after a failure too. */
+MUST_CHECK bool markets_create(Markets *markets, const Bars *bars, uint32_t count, const TradingTerms *terms,
+                               Error *error);
+void markets_destroy(Markets *markets);
+
+static inline uint8_t session_flags(const Markets *markets, uint32_t market, uint32_t bar) {
+    return markets->sessions[market] ? markets->sessions[market][bar] : 0;
+}
+
+static inline double spread_at(const Markets *markets, uint32_t market, uint32_t bar) {
+    const double *spread = markets->bars[market].spread;
+    return spread ? spread[bar] * markets->rules[market].costs.point : 0;
+}
+
+/* What a long position pays for each unit of its value, from this bar's open to the next one's, in funding. */
+static inline double funding_after(const Markets *markets, uint32_t market, uint32_t bar) {
+    const Bars *bars = &markets->bars[market];
+    bool is_held_then = bars->funding && !(session_flags(markets, market, bar) & SESSION_ENDS);
+    return is_held_then ? bars->funding[bar + 1] * bars->open[bar + 1] / bars->open[bar] : 0;
+}
+
+/* What a long position earns from a bar's open until it can next change, after funding. There is a next bar. */
+static inline double return_from_open(const Markets *markets, uint32_t market, uint32_t bar) {
+    const Bars *bars = &markets->bars[market];
+    double end = session_flags(markets, market, bar) & SESSION_ENDS ? bars->close[bar] : bars->open[bar + 1];
+    return end / bars->open[bar] - 1 - funding_after(markets, market, bar);
+}
+
+/* A range of each market, on one timeline. */
+typedef struct {
+    uint32_t market_count;
+    Range *ranges; /* [market_count] */
+    Timeline timeline;
+    double bar_count;
+} TradedBars;
+
+/* With no ranges, it takes every bar. The caller destroys `traded`, after a failure too. */
+MUST_CHECK bool traded_bars_create(TradedBars *traded, const Markets *markets, const Range *ranges, Error *error);
+void traded_bars_destroy(TradedBars *traded);

@@ -1,0 +1,19 @@
+/* Which bars lie within a session. */
+#pragma once
+
+#include "app/core/trading/session_hours.h"
+#include "app/core/trading/terms.h"
+#include "data/bars.h"
+#include "data/reader/zone.h"
+
+typedef struct {
+    SessionHours hours;
+    Zone zone;
+} Session;
+
+/* The caller destroys `session`, after a failure too. */
+MUST_CHECK bool session_create(Session *session, const SessionSettings *settings, Error *error);
+void session_destroy(Session *session);
+
+/* Fills flags[bars->count] with SESSION_CLOSED and SESSION_ENDS. Bars of a day or more go by their dates. */
+void session_mark(const Session *session, const Bars *bars, uint8_t *flags);

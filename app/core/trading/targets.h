@@ -1,0 +1,29 @@
+/* Targets: a share of equity for each market and bar. A strategy, a baseline and a user's file all give them. */
+#pragma once
+
+#include "app/core/trading/markets.h"
+
+enum {
+    MARK_RESTATED = 1, /* the bar's open trades to the target, even an unchanged one */
+    MARK_LAST = 2,     /* the bar's close ends the position, as a period's last does */
+};
+
+/* Both arrays are [bars of the range + 1]. The target decided at the close of bar i is at_open[i + 1]. */
+typedef struct {
+    double *at_open;
+    uint8_t *marks;
+} MarketTargets;
+
+typedef struct {
+    const TradedBars *traded;
+    MarketTargets *markets;
+    bool separate;   /* each market has an account of its own, with an equal share of the capital */
+    bool open_ended; /* the last bar's close ends no position */
+} Targets;
+
+/* All are zero. `traded` outlives the targets, which the caller destroys, after a failure too. */
+MUST_CHECK bool targets_create(Targets *targets, const TradedBars *traded, bool separate, Error *error);
+void targets_destroy(Targets *targets);
+
+/* The same targets, each filled one bar later. */
+MUST_CHECK bool targets_delay(Targets *late, const Targets *targets, Error *error);

@@ -1,0 +1,67 @@
+/* The terms that a strategy trades on, as the user states them: its rules, its costs and its session. */
+#pragma once
+
+#include <stddef.h>
+
+#include "data/base/error.h"
+#include "gpu/rules.h"
+
+enum { TERM_TEXT_SIZE = 256 };
+
+/* X(constant, column, least, most) */
+#define SYMBOL_TERMS(X) \
+    X(TERM_FEE, "fee", 0, 0.5) \
+    X(TERM_SLIPPAGE, "slippage", 0, 0.5) \
+    X(TERM_CARRY_LONG, "carry-long", -100, 100) \
+    X(TERM_CARRY_SHORT, "carry-short", -100, 100) \
+    X(TERM_POINT, "point", 1e-18, 1e18) \
+    X(TERM_MULTIPLIER, "multiplier", 1e-18, 1e18) \
+    X(TERM_LOT, "lot", 0, 1e18)
+
+#define TERM_CONSTANT(constant, column, least, most) constant,
+typedef enum { SYMBOL_TERMS(TERM_CONSTANT) TERM_COUNT } SymbolTerm;
+extern const char *const TERM_NAMES[TERM_COUNT];
+extern const double TERM_RANGES[TERM_COUNT][2];
+
+/* What differs for one symbol. NaN is "as for the others". */
+typedef struct {
+    char *symbol;
+    double of[TERM_COUNT];
+} SymbolTerms;
+
+/* Owns its rows, which are sorted by symbol. Starts as {0}. */
+typedef struct {
+    uint32_t count;
+    SymbolTerms *rows;
+    size_t capacity;
+} CostTable;
+
+/* After the last row is added, cost_table_sort readies the table. */
+MUST_CHECK bool cost_table_add(CostTable *table, const char *symbol, const double *terms, Error *error);
+void cost_table_sort(CostTable *table);
+MUST_CHECK bool cost_table_copy(CostTable *copy, const CostTable *table, Error *error);
+void cost_table_destroy(CostTable *table);
+
+/* NULL if there is none. */
+const SymbolTerms *cost_table_find(const CostTable *table, const char *symbol);
+double cost_table_term(const CostTable *table, const char *symbol, SymbolTerm term, double otherwise);
+
+typedef struct {
+    char hours[TERM_TEXT_SIZE]; /* such as 07:00-16:00; empty for all day */
+    char zone[TERM_TEXT_SIZE];
+    bool flat_weekends;
+} SessionSettings;
+
+static inline bool has_session(const SessionSettings *session) { return *session->hours || session->flat_weekends; }
+
+/* All but the table is a plain value. */
+typedef struct {
+    Rules rules;
+    SessionSettings session;
+    CostTable by_symbol;
+} TradingTerms;
+
+Rules rules_for_symbol(const TradingTerms *terms, const char *symbol);
+
+/* What one entry and its exit cost, as a fraction of the position, without the spread. */
+static inline double round_trip_cost(const Costs *costs) { return 2 * (costs->fee + costs->slippage); }

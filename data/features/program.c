@@ -1,0 +1,228 @@
+#include "data/features/program.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "data/base/buffer.h"
+#include "data/base/memory.h"
+
+/* A failure sticks, and every later step is then step 0. */
+typedef struct {
+    FeatureProgram *program;
+    bool failed;
+} Builder;
+
+static bool steps_match(const FeatureStep *a, const FeatureStep *b) {
+    return a->kind == b->kind && a->a == b->a && a->b == b->b && memcmp(a->spans, b->spans, sizeof a->spans) == 0 &&
+           a->of_bars == b->of_bars && a->of_pair == b->of_pair && strcmp(a->text, b->text) == 0;
+}
+
+static uint32_t add_step(Builder *builder, FeatureStep step) {
+    FeatureProgram *program = builder->program;
+    builder->failed = builder->failed || !RESERVE(program->steps, program->capacity, program->count + 1, &(Error){0});
+    if (builder->failed) return 0;
+    for (uint32_t i = 0; i < program->count; i++)
+        if (steps_match(&program->steps[i], &step)) return i;
+    if (step.kind != STEP_OF_BARS) {
+        const FeatureStep *a = &program->steps[step.a], *b = step.kind == STEP_PAIR ? &program->steps[step.b] : a;
+        step.warm_up = MAX(a->warm_up, b->warm_up) + (step.kind == STEP_MEAN ? step.spans[0] - 1 : 0);
+        step.level = MAX(a->level, b->level) + 1;
+    }
+    program->steps[program->count] = step;
+    return program->count++;
+}
+
+#define ADD_PAIR(builder, formula, first, second, span) \
+    add_step(builder, (FeatureStep){STEP_PAIR, first, second, {span}, #formula, .of_pair = (formula)})
+
+static uint32_t add_return(Builder *builder, uint32_t span) {
+    return add_step(builder,
+                    (FeatureStep){STEP_OF_BARS, .spans = {span}, "formula_return", formula_return, .warm_up = span});
+}
+
+static uint32_t add_mean_square(Builder *builder, uint32_t span) {
+    uint32_t change = add_return(builder, 1), square = ADD_PAIR(builder, pair_product, change, change, 0);
+    return add_step(builder, (FeatureStep){STEP_MEAN, square, .spans = {span}});
+}
+
+/* Each builds a feature from its spans and, for a prefix, from the step of the feature after it. */
+typedef uint32_t StepMaker(Builder *builder, const FeatureStep *written);
+
+static uint32_t make_deviation(Builder *builder, const FeatureStep *written) {
+    (void)written;
+    uint32_t recent = add_mean_square(builder, 20), longer = add_mean_square(builder, DEVIATION_BARS);
+    return ADD_PAIR(builder, pair_deviation, recent, longer, 0);
+}
+
+static uint32_t make_move(Builder *builder, const FeatureStep *written) {
+    uint32_t change = add_return(builder, written->spans[0]), deviation = make_deviation(builder, NULL);
+    return ADD_PAIR(builder, pair_per_risk, change, deviation, written->spans[0]);
+}
+
+static uint32_t make_volatility_ratio(Builder *builder, const FeatureStep *written) {
+    uint32_t recent = add_mean_square(builder, written->spans[0]), longer = add_mean_square(builder, written->spans[1]);
+    return ADD_PAIR(builder, pair_volatility_ratio, recent, longer, 0);
+}
+
+static uint32_t make_per_risk(Builder *builder, const FeatureStep *written) {
+    uint32_t deviation = make_deviation(builder, NULL);
+    return ADD_PAIR(builder, pair_per_risk, written->a, deviation, 1);
+}
+
+static uint32_t make_relative(Builder *builder, const FeatureStep *written) {
+    uint32_t common = add_step(builder, *written);
+    return ADD_PAIR(builder, pair_difference, written->a, common, 0);
+}
+
+static uint32_t make_as_written(Builder *builder, const FeatureStep *written) { return add_step(builder, *written); }
+
+static uint32_t no_bars(const uint32_t *spans) { return (void)spans, 0; }
+static uint32_t one_bar(const uint32_t *spans) { return (void)spans, 1; }
+static uint32_t whole_span(const uint32_t *spans) { return spans[0]; }
+static uint32_t rest_of_span(const uint32_t *spans) { return spans[0] - 1; }
+static uint32_t wilder_memory(const uint32_t *spans) { return WILDER_SPANS * spans[0]; }
+
+typedef struct {
+    const char *usage; /* starts with its name; ends with FEATURE if it is a prefix */
+    StepMaker *make;
+    FeatureStep step; /* with as many default spans as it takes */
+    uint32_t (*warm_up)(const uint32_t *spans);
+} FeatureKind;
+
+/* clang-format off */
+#define OF_BARS(usage, formula, warm_up, ...) \
+    {usage, make_as_written, {STEP_OF_BARS, .spans = {__VA_ARGS__}, #formula, formula}, warm_up}
+
+static const FeatureKind KINDS[] = {
+    OF_BARS("return:N", formula_return, whole_span, 1),
+    OF_BARS("gap", formula_gap, one_bar, 0),
+    OF_BARS("range", formula_range, no_bars, 0),
+    OF_BARS("close-position", formula_close_position, no_bars, 0),
+    OF_BARS("body", formula_body, no_bars, 0),
+    OF_BARS("upper-wick", formula_upper_wick, no_bars, 0),
+    OF_BARS("lower-wick", formula_lower_wick, no_bars, 0),
+    OF_BARS("volume:N", formula_volume, whole_span, 20),
+    OF_BARS("average:N", formula_average, rest_of_span, 20),
+    OF_BARS("rsi:N", formula_rsi, wilder_memory, 14),
+    OF_BARS("macd:FAST:SLOW", formula_macd, macd_memory, 12, 26),
+    OF_BARS("macd-histogram:FAST:SLOW:SIGNAL", formula_macd_histogram, macd_histogram_memory, 12, 26, 9),
+    OF_BARS("atr:N", formula_atr, wilder_memory, 14),
+    OF_BARS("bollinger:N", formula_bollinger, rest_of_span, 20),
+    OF_BARS("stochastic:N", formula_stochastic, rest_of_span, 14),
+    OF_BARS("volatility:N", formula_volatility, whole_span, 20),
+    OF_BARS("hour", formula_hour, no_bars, 0),
+    OF_BARS("weekday", formula_weekday, no_bars, 0),
+    OF_BARS("column:NAME", formula_column, no_bars, 0),
+    {"deviation", make_deviation, {0}, NULL},
+    {"move:N", make_move, {.spans = {21}}, NULL},
+    {"volatility-ratio:RECENT:LONGER", make_volatility_ratio, {.spans = {10, 60}}, NULL},
+    {"smooth:N:FEATURE", make_as_written, {STEP_MEAN, .spans = {5}}, NULL},
+    {"per-risk:FEATURE", make_per_risk, {0}, NULL},
+    {"common:FEATURE", make_as_written, {.kind = STEP_COMMON}, NULL},
+    {"relative:FEATURE", make_relative, {.kind = STEP_COMMON}, NULL},
+    {"rank:FEATURE", make_as_written, {.kind = STEP_RANK}, NULL},
+    {"of:SYMBOL:FEATURE", make_as_written, {.kind = STEP_OTHER}, NULL},
+};
+/* clang-format on */
+
+const char *feature_usage(uint32_t index) { return index < COUNT_OF(KINDS) ? KINDS[index].usage : NULL; }
+
+/* By the text's first word; NULL if there is none. */
+static const FeatureKind *find_kind(const char *text) {
+    size_t length = strcspn(text, ":");
+    for (const FeatureKind *kind = KINDS; kind < KINDS + COUNT_OF(KINDS); kind++)
+        if (strcspn(kind->usage, ":") == length && strncasecmp(text, kind->usage, length) == 0) return kind;
+    return NULL;
+}
+
+static bool fail_unknown(const char *text, Error *error) {
+    Buffer names = {0};
+    for (size_t i = 0; i < COUNT_OF(KINDS); i++) buffer_printf(&names, "%s%s", i ? ", " : "", KINDS[i].usage);
+    error_set(error, ERROR_USAGE, "there is no feature \"%s\"; the features are %s", text,
+              names.failed ? "" : names.bytes);
+    buffer_destroy(&names);
+    return false;
+}
+
+/* Spans that the text leaves off keep their defaults. Returns the rest of the text. */
+static const char *read_spans(const char *text, uint32_t *spans) {
+    for (size_t i = 0; i < MAX_FEATURE_SPANS && spans[i] && *text == ':' && isdigit((unsigned char)text[1]); i++) {
+        char *end;
+        unsigned long span = strtoul(text + 1, &end, 10);
+        if (span < 1 || span > LONGEST_FEATURE_SPAN) break;
+        spans[i] = (uint32_t)span;
+        text = end;
+    }
+    return text;
+}
+
+/* A symbol may hold colons, and ends at the first that a feature follows. Returns the rest of the text. */
+static const char *read_symbol(const char *text, char *symbol) {
+    const char *end = *text && text[1] ? strchr(text + 2, ':') : NULL;
+    while (end && !find_kind(end + 1) && strchr(end + 1, ':')) end = strchr(end + 1, ':');
+    if (end) snprintf(symbol, FEATURE_NAME_SIZE, "%.*s", (int)(end - text - 1), text + 1);
+    return end ? end : "";
+}
+
+static void name_step(const FeatureKind *kind, const FeatureStep *step, Buffer *name) {
+    bool span_goes_unsaid = step->of_bars == formula_return && step->spans[0] == 1;
+    buffer_append(name, kind->usage, strcspn(kind->usage, ":"));
+    for (size_t i = 0; !span_goes_unsaid && i < MAX_FEATURE_SPANS && step->spans[i]; i++)
+        buffer_printf(name, ":%u", step->spans[i]);
+    if (*step->text) buffer_printf(name, ":%s", step->text);
+}
+
+static bool add_feature(Builder *builder, const char *text, Feature *feature, Buffer *name, uint32_t *step,
+                        Error *error) {
+    const FeatureKind *kind = find_kind(text);
+    if (!kind) return fail_unknown(text, error);
+    FeatureStep written = kind->step;
+    bool is_prefix = strstr(kind->usage, "FEATURE"), is_column = written.of_bars == formula_column;
+    const char *rest = read_spans(text + strcspn(text, ":"), written.spans);
+    if (written.kind == STEP_OTHER) rest = read_symbol(rest, written.text);
+    if (is_column && strlen(rest) < 2)
+        return FAIL_USAGE(error, "the feature \"%s\" names no column; write %s", text, kind->usage);
+    if (is_column) snprintf(written.text, sizeof written.text, "%s", rest + 1);
+    if (is_prefix ? *rest != ':' || isdigit((unsigned char)rest[1]) : *rest && !is_column)
+        return FAIL_USAGE(error, "the feature \"%s\" should be written %s; a span is 1 to %d bars", text, kind->usage,
+                          LONGEST_FEATURE_SPAN);
+    name_step(kind, &written, name);
+    if (is_column) feature->column_at = (uint8_t)(name->size - strlen(written.text));
+    if (is_prefix) buffer_append_text(name, ":");
+    if (is_prefix) TRY(add_feature(builder, rest + 1, feature, name, &written.a, error));
+    if (kind->warm_up) written.warm_up = kind->warm_up(written.spans);
+    feature->reads_across |= step_reads_across(&written);
+    *step = kind->make(builder, &written);
+    return true;
+}
+
+bool feature_program_add(FeatureProgram *program, const char *text, Feature *feature, uint32_t *step, Error *error) {
+    Builder builder = {program, false};
+    Buffer name = {0};
+    *feature = (Feature){0};
+    bool ok = add_feature(&builder, text, feature, &name, step, error);
+    name.failed |= builder.failed;
+    ok = ok && buffer_check(&name, error) &&
+         (name.size < FEATURE_NAME_SIZE ||
+          FAIL_USAGE(error, "the feature \"%.40s...\" is longer than %d bytes", text, FEATURE_NAME_SIZE - 1));
+    if (ok) memcpy(feature->name, name.bytes, name.size);
+    if (ok) feature->warm_up = program->steps[*step].warm_up;
+    buffer_destroy(&name);
+    return ok;
+}
+
+bool feature_program_create(FeatureProgram *program, const FeatureSet *set, bool with_deviation, Error *error) {
+    Feature described;
+    *program = (FeatureProgram){0};
+    for (uint32_t i = 0; i < set->count; i++)
+        TRY(feature_program_add(program, set->features[i].name, &described, &program->step_of[i], error));
+    return !with_deviation || feature_program_add(program, "deviation", &described, &program->deviation_step, error);
+}
+
+void feature_program_destroy(FeatureProgram *program) {
+    memory_free(program->steps);
+    *program = (FeatureProgram){0};
+}

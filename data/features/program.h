@@ -1,0 +1,49 @@
+/* Features as a list of steps. Each step gives a float for every market and bar, from the bars or from earlier steps.
+ * A step that several features need is listed once. */
+#pragma once
+
+#include "data/features/features.h"
+#include "data/features/formulas.h"
+
+enum { MAX_FEATURE_SPANS = 3 };
+
+typedef enum {
+    STEP_OF_BARS, /* a formula of the bars */
+    STEP_PAIR,    /* a formula of steps a and b */
+    STEP_MEAN,    /* of step a, over spans[0] bars */
+    STEP_COMMON,  /* step a's mean over the traded markets */
+    STEP_RANK,    /* its rank among them */
+    STEP_OTHER,   /* its value in the market that `text` names */
+} StepKind;
+
+typedef struct {
+    StepKind kind;
+    uint32_t a, b, spans[MAX_FEATURE_SPANS];
+    const char *formula_name; /* in formulas.h */
+    FeatureFormula *of_bars;
+    PairFormula *of_pair;
+    char text[FEATURE_NAME_SIZE]; /* a symbol, or the name of a column */
+    uint32_t warm_up;
+    uint32_t level; /* above that of the steps that it reads */
+} FeatureStep;
+
+static inline bool step_reads_across(const FeatureStep *step) { return step->kind >= STEP_COMMON; }
+
+typedef struct {
+    uint32_t count;
+    FeatureStep *steps;
+    size_t capacity;
+    uint32_t step_of[MAX_FEATURES], deviation_step; /* the last only where it was asked for */
+} FeatureProgram;
+
+/* The caller destroys `program`, after a failure too. */
+MUST_CHECK bool feature_program_create(FeatureProgram *program, const FeatureSet *set, bool with_deviation,
+                                       Error *error);
+void feature_program_destroy(FeatureProgram *program);
+
+/* Adds the steps of one feature, and describes it. */
+MUST_CHECK bool feature_program_add(FeatureProgram *program, const char *text, Feature *feature, uint32_t *step,
+                                    Error *error);
+
+/* Such as "rsi:N", or "smooth:N:FEATURE" for a prefix. NULL past the last. */
+const char *feature_usage(uint32_t index);
