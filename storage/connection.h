@@ -1,19 +1,22 @@
 /* Private to storage/: the connection, its named statements and its locks. */
 #pragma once
 
+#include <limits.h>
 #include <sqlite3.h>
 #include <stddef.h>
 
 #include "data/base/memory.h"
-#include "storage/database.h"
+#include "data/base/range.h"
+#include "storage/generations.h"
 
-enum { MAX_STATEMENTS = 128 };
+enum { MAX_STATEMENTS = 192 };
 
 struct Database {
     sqlite3 *connection;
     char *path;
-    /* Closing any descriptor of the file drops SQLite's own locks, so these stay open until it has closed. */
-    int holder, prober;
+    char real_path[PATH_MAX];
+    int lock_file;  /* -1 until a lock is taken */
+    int last_cause; /* SQLite's primary code for the last failure */
     size_t statement_count;
     struct {
         const char *name;
@@ -46,7 +49,7 @@ Parameter as_blob(const void *bytes, size_t size);
 /* Fails with SQLite's last error and its cure. */
 bool connection_failed(Database *database, Error *error);
 
-/* Each name is one in sql/statements.sql, given as a string literal. */
+/* Each name is one in the files of sql/, given as a string literal. */
 typedef bool (*RowReader)(void *context, sqlite3_stmt *row, Error *error);
 MUST_CHECK bool statement_prepare(Database *database, const char *name, sqlite3_stmt **statement, Error *error);
 MUST_CHECK bool statement_run(Database *database, const char *name, Parameters parameters, Error *error);
@@ -58,6 +61,7 @@ MUST_CHECK bool statement_run_named(Database *database, const char *name, Parame
 /* The first column of the last row; zero if there is none. */
 MUST_CHECK bool statement_integer(Database *database, const char *name, Parameters parameters, int64_t *value,
                                   Error *error);
+void statements_forget(Database *database);
 /* Runs all the statements under a name. */
 MUST_CHECK bool script_run(Database *database, const char *name, Error *error);
 
@@ -66,19 +70,37 @@ MUST_CHECK bool column_text(sqlite3_stmt *row, int column, const char **text, Er
 double column_real(sqlite3_stmt *row, int column);
 MUST_CHECK bool columns_named(sqlite3_stmt *row, NamedFigures figures, Error *error);
 
+/* The database's path with a suffix, such as "-wal". */
+typedef struct {
+    char text[PATH_MAX + 8];
+} SidePath;
+SidePath side_path(const Database *database, const char *suffix);
+
 /* Locks that the kernel drops when their process ends, however it ends. Each run has one, under its id. */
 enum { WRITER_LOCK = 0 };
 MUST_CHECK bool lock_take(Database *database, int64_t lock, bool wait, bool *taken, Error *error);
 void lock_release(Database *database, int64_t lock);
 bool lock_is_held(const Database *database, int64_t lock);
+/* Drops all the locks. The last user of their file removes it. */
+void locks_close(Database *database);
 
-/* Judges the file by its first bytes, before SQLite can touch it. */
+/* The first bytes of a connection's file, through SQLite's own descriptor, and zeros past its end. */
+MUST_CHECK bool connection_read_start(sqlite3 *connection, unsigned char *bytes, int size);
+/* Judges the file by its first bytes, before a statement can touch it. */
 MUST_CHECK bool format_check_header(Database *database, Error *error);
 /* Gives the format's number, which is zero for an empty file. */
 MUST_CHECK bool format_read(Database *database, int *format, Error *error);
 bool format_is_current(int format);
 /* Inside a transaction: brings the file to the current format. */
 MUST_CHECK bool format_migrate(Database *database, Error *error);
+
+/* Moves the series of format 1 into the tables of format 2. */
+MUST_CHECK bool convert_format_1(Database *database, Error *error);
+
+/* Stores up to FITNESS_A_ROW of an island's members. */
+enum { FITNESS_A_ROW = 16 };
+MUST_CHECK bool fitness_save(Database *database, IslandKey key, Range members, const FitnessRow *rows,
+                             bool counts_trades, Error *error);
 
 /* Long arrays, in chunks and with a checksum. `share` reuses an equal column of bars. */
 MUST_CHECK bool blob_save(Database *database, const void *bytes, size_t size, bool share, int64_t *blob_id,

@@ -4,8 +4,7 @@
 #include "storage/database.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,34 +15,95 @@
 
 enum { PATIENCE_MILLISECONDS = 10 * 60 * 1000 };
 
-static bool open_file(Database *database, OpenMode mode, Error *error) {
+/* The log has an index in a `-shm` file, which even a reader writes. These are the ways to do without it. */
+typedef enum {
+    ACCESS_SHARED,
+    ACCESS_ALONE,  /* with the index in memory, so others wait */
+    ACCESS_FROZEN, /* with no locks and no log */
+} Access;
+
+SidePath side_path(const Database *database, const char *suffix) {
+    SidePath path;
+    memcpy(stpcpy(path.text, database->real_path), suffix, strlen(suffix) + 1);
+    return path;
+}
+
+bool database_is_writable(const char *path) {
+    char real_path[PATH_MAX];
+    return realpath(path, real_path) && access(real_path, W_OK) == 0 && access(dirname(real_path), W_OK) == 0;
+}
+
+/* SQLite takes a name that starts with "file:" or ":" for something else, and an absolute one as it is. */
+static bool find_new_path(Database *database) {
+    const char *slash = strrchr(database->path, '/'), *name = slash ? slash + 1 : database->path;
+    char folder[PATH_MAX] = ".";
+    if (strlen(database->path) >= sizeof folder) return false;
+    if (slash) *(char *)mempcpy(folder, database->path, (size_t)(name - database->path)) = '\0';
+    if (!realpath(folder, database->real_path) || access(database->real_path, W_OK) != 0) return false;
+    char *end = strchr(database->real_path, '\0');
+    if (strlen(database->real_path) + 1 + strlen(name) < PATH_MAX) return stpcpy(stpcpy(end, "/"), name) != NULL;
+    errno = ENAMETOOLONG;
+    return false;
+}
+
+static bool find_file(Database *database, OpenMode mode, Error *error) {
     const char *path = database->path;
-    database->holder = open(path, O_RDWR | O_CLOEXEC | (mode == OPEN_CREATE ? O_CREAT : 0), 0666);
-    if (database->holder >= 0 || mode == OPEN_READ) database->prober = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (database->prober < 0 && errno == ENOENT && mode != OPEN_CREATE)
-        return FAIL(error, "there is no database %s; evotrade train makes one, and --db names another", path);
     struct stat status;
-    if (database->prober < 0 || fstat(database->prober, &status) != 0)
-        return FAIL(error, "cannot open the database %s: %s", path, strerror(errno));
-    return S_ISREG(status.st_mode) || FAIL(error, "cannot open the database %s: it is not a plain file", path);
+    if (realpath(path, database->real_path) && stat(path, &status) == 0) {
+        if (!S_ISREG(status.st_mode)) return FAIL(error, "cannot open the database %s: it is not a plain file", path);
+        if (access(path, mode == OPEN_READ ? R_OK : R_OK | W_OK) == 0) return true;
+    } else if (errno == ENOENT) {
+        if (mode != OPEN_CREATE)
+            return FAIL(error, "there is no database %s; `train` makes one, and `db` names another", path);
+        if (find_new_path(database)) return true;
+    }
+    return FAIL(error, "cannot open the database %s: %s", path, strerror(errno));
 }
 
-/* A file in a folder that cannot be written to has nowhere for its log's index. With no log, it needs none. */
-static bool is_frozen(const char *real_path) {
-    char path[PATH_MAX + sizeof "-wal"];
-    memcpy(stpcpy(path, real_path), "-wal", sizeof "-wal");
-    if (access(path, F_OK) == 0) return false;
-    strrchr(path, '/')[1] = '\0';
-    return access(path, W_OK) != 0;
+/* SQLite gives the log's files the database's permissions, and a program that read it while it was protected leaves
+ * them behind. They would go on blocking writes after the protection is lifted. */
+static bool unprotect_log(const Database *database, Error *error) {
+    static const char *const SUFFIXES[] = {"-wal", "-shm"};
+    for (size_t i = 0; i < COUNT_OF(SUFFIXES); i++) {
+        SidePath path = side_path(database, SUFFIXES[i]);
+        struct stat own, side;
+        if (access(path.text, W_OK) == 0 || lstat(path.text, &side) != 0) continue;
+        if (!S_ISREG(side.st_mode) || stat(database->real_path, &own) != 0 || chmod(path.text, own.st_mode & 0666) != 0)
+            return FAIL(error, "cannot write to %s, because %s%s is write-protected; make that file writable too",
+                        database->path, database->path, SUFFIXES[i]);
+    }
+    return true;
 }
 
-static bool build_uri(const Database *database, OpenMode mode, Buffer *uri, Error *error) {
-    char path[PATH_MAX];
-    if (!realpath(database->path, path)) return FAIL(error, "cannot find %s: %s", database->path, strerror(errno));
-    buffer_append_text(uri, "file:");
-    for (const char *at = path; *at; at++) buffer_printf(uri, strchr("%?#", *at) ? "%%%02x" : "%c", *at);
-    if (mode == OPEN_READ && is_frozen(path)) buffer_append_text(uri, "?immutable=1");
-    return buffer_check(uri, error);
+static bool log_is_empty(const Database *database) {
+    struct stat status;
+    return stat(side_path(database, "-wal").text, &status) != 0 || status.st_size == 0;
+}
+
+static int open_connection(const char *real_path, int flags, Access how, sqlite3 **connection) {
+    Buffer uri = {0};
+    buffer_append_text(&uri, "file:");
+    for (const char *at = real_path; *at; at++) buffer_printf(&uri, strchr("%?#", *at) ? "%%%02x" : "%c", *at);
+    if (how == ACCESS_FROZEN) buffer_append_text(&uri, "?immutable=1");
+    *connection = NULL;
+    flags |= SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_PRIVATECACHE;
+    int code = uri.failed ? SQLITE_NOMEM : sqlite3_open_v2(uri.bytes, connection, flags, NULL);
+    buffer_destroy(&uri);
+    return code;
+}
+
+FileKind database_file_kind(const char *path) {
+    char real_path[PATH_MAX];
+    unsigned char start[256] = {0};
+    struct stat status;
+    sqlite3 *connection;
+    if (!realpath(path, real_path) || stat(real_path, &status) != 0 || !S_ISREG(status.st_mode)) return FILE_IS_OTHER;
+    bool was_read = open_connection(real_path, SQLITE_OPEN_READONLY, ACCESS_FROZEN, &connection) == SQLITE_OK &&
+                    connection_read_start(connection, start, sizeof start - 1);
+    sqlite3_close(connection);
+    if (!was_read) return FILE_IS_OTHER;
+    if (strcmp((const char *)start, "SQLite format 3") == 0) return FILE_IS_DATABASE;
+    return start[strspn((const char *)start, " \t\r\n")] == '{' ? FILE_IS_JSON : FILE_IS_OTHER;
 }
 
 static void run_is_live(sqlite3_context *call, int argument_count, sqlite3_value **arguments) {
@@ -57,21 +117,40 @@ static bool configure(Database *database, int option, int value, Error *error) {
            connection_failed(database, error);
 }
 
-/* A reader too opens the file for writing where it can, or it would leave the log's files behind. */
-static bool connect_to_file(Database *database, OpenMode mode, Error *error) {
-    Buffer uri = {0};
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
-    bool ok = build_uri(database, mode, &uri, error) &&
-              (sqlite3_open_v2(uri.bytes, &database->connection, flags, NULL) == SQLITE_OK ||
-               connection_failed(database, error));
-    buffer_destroy(&uri);
-    TRY(ok);
+static bool prepare_connection(Database *database, Error *error) {
     if (sqlite3_busy_timeout(database->connection, PATIENCE_MILLISECONDS) != SQLITE_OK ||
         sqlite3_create_function(database->connection, "run_is_live", 1, SQLITE_UTF8 | SQLITE_INNOCUOUS, database,
                                 run_is_live, NULL, NULL) != SQLITE_OK)
         return connection_failed(database, error);
     return configure(database, SQLITE_DBCONFIG_DEFENSIVE, 1, error) &&
            configure(database, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, error);
+}
+
+static void disconnect(Database *database) {
+    statements_forget(database);
+    sqlite3_close(database->connection);
+    database->connection = NULL;
+}
+
+/* A reader too opens the file for writing where it can, or it would leave the log's files behind. */
+static bool connect_to_file(Database *database, OpenMode mode, Access how, int *format, Error *error) {
+    int flags = SQLITE_OPEN_READWRITE | (mode == OPEN_CREATE ? SQLITE_OPEN_CREATE : 0);
+    disconnect(database);
+    database->last_cause = SQLITE_OK;
+    if (open_connection(database->real_path, flags, how, &database->connection) != SQLITE_OK)
+        return connection_failed(database, error);
+    TRY(format_check_header(database, error) && prepare_connection(database, error));
+    /* Until the file is known to be ours, closing must not copy its log into it. */
+    TRY(configure(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, error));
+    if (how == ACCESS_ALONE) TRY(script_run(database, "keep_log_index_in_memory", error));
+    TRY(format_read(database, format, error) && configure(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, error));
+    if (how == ACCESS_ALONE) unlink(side_path(database, "-shm").text); /* what the first try left */
+    return *format > 0 || mode == OPEN_CREATE || FAIL(error, "%s has no runs; `train` makes one", database->path);
+}
+
+static bool could_not_write(const Database *database) {
+    int cause = database->last_cause;
+    return cause == SQLITE_FULL || cause == SQLITE_IOERR || cause == SQLITE_READONLY || cause == SQLITE_CANTOPEN;
 }
 
 static bool take_writer_lock(Database *database, Error *error) {
@@ -95,32 +174,66 @@ static bool catch_up(Database *database, OpenMode mode, Error *error) {
     if (!format_is_current(format))
         TRY(statement_run(database, "begin_write", NO_PARAMETERS, error) &&
             end_transaction(database, format_migrate(database, error), error));
+    if (format > 0 && !format_is_current(format)) TRY(script_run(database, "recover_space", error));
     if (mode == OPEN_READ) return true;
     return script_run(database, "set_up_writing", error) &&
            statement_run(database, "mark_dead_runs", NO_PARAMETERS, error);
 }
 
+static bool catch_up_in_turn(Database *database, OpenMode mode, Error *error) {
+    TRY(take_writer_lock(database, error));
+    bool ok = catch_up(database, mode, error);
+    lock_release(database, WRITER_LOCK);
+    return ok;
+}
+
+/* Swaps the connection for one to a copy in memory, and migrates that. */
+static bool catch_up_in_memory(Database *database, Error *error) {
+    sqlite3 *copy;
+    int code = sqlite3_open_v2(":memory:", &copy, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    sqlite3_backup *backup = code == SQLITE_OK ? sqlite3_backup_init(copy, "main", database->connection, "main") : NULL;
+    code = backup ? sqlite3_backup_step(backup, -1) : SQLITE_NOMEM;
+    sqlite3_backup_finish(backup);
+    disconnect(database);
+    database->connection = copy;
+    if (code != SQLITE_DONE) return FAIL(error, "cannot read %s into memory: %s", database->path, sqlite3_errstr(code));
+    return prepare_connection(database, error) && script_run(database, "sort_in_memory", error) &&
+           statement_run(database, "begin_write", NO_PARAMETERS, error) &&
+           end_transaction(database, format_migrate(database, error), error);
+}
+
+/* Reading needs no room on the disk and no leave to write, and leaves no file behind. */
+static bool set_up_reading(Database *database, Error *error) {
+    int format;
+    bool writable = database_is_writable(database->real_path);
+    if (writable && !unprotect_log(database, error)) writable = false;
+    bool frozen = !writable && log_is_empty(database);
+    bool ok = connect_to_file(database, OPEN_READ, frozen ? ACCESS_FROZEN : ACCESS_SHARED, &format, error);
+    for (Access how = ACCESS_ALONE; !ok && could_not_write(database) && how <= ACCESS_FROZEN; how++)
+        if (how == ACCESS_ALONE ? writable : log_is_empty(database)) {
+            ok = connect_to_file(database, OPEN_READ, how, &format, error) &&
+                 script_run(database, "sort_in_memory", error);
+            writable = how == ACCESS_ALONE && !ok;
+        }
+    TRY(ok);
+    if (!format_is_current(format) && !(writable && catch_up_in_turn(database, OPEN_READ, error)))
+        TRY((!writable || could_not_write(database)) && catch_up_in_memory(database, error));
+    return statement_run(database, "begin_read", NO_PARAMETERS, error);
+}
+
 static bool set_up(Database *database, OpenMode mode, Error *error) {
     int format;
-    TRY(open_file(database, mode, error) && format_check_header(database, error));
-    TRY(connect_to_file(database, mode, error));
-    /* Until the file is known to be ours, closing must not copy its log into it. */
-    TRY(configure(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, error) && format_read(database, &format, error) &&
-        configure(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, error));
-    if (format == 0 && mode != OPEN_CREATE)
-        return FAIL(error, "%s has no runs; evotrade train makes one", database->path);
-    if (mode != OPEN_READ || !format_is_current(format)) {
-        TRY(take_writer_lock(database, error) && catch_up(database, mode, error));
-        lock_release(database, WRITER_LOCK);
-    }
-    return mode != OPEN_READ || statement_run(database, "begin_read", NO_PARAMETERS, error);
+    TRY(find_file(database, mode, error));
+    if (mode == OPEN_READ) return set_up_reading(database, error);
+    return unprotect_log(database, error) && connect_to_file(database, mode, ACCESS_SHARED, &format, error) &&
+           catch_up_in_turn(database, mode, error);
 }
 
 bool database_open(const char *path, OpenMode mode, Database **opened, Error *error) {
     Database *database;
     *opened = NULL;
     TRY(ALLOCATE(database, 1, error));
-    database->holder = database->prober = -1;
+    database->lock_file = -1;
     database->path = memory_copy_text(path, error);
     if (database->path && set_up(database, mode, error))
         *opened = database;
@@ -131,10 +244,8 @@ bool database_open(const char *path, OpenMode mode, Database **opened, Error *er
 
 void database_close(Database *database) {
     if (!database) return;
-    for (size_t i = 0; i < database->statement_count; i++) sqlite3_finalize(database->statements[i].prepared);
-    sqlite3_close(database->connection);
-    if (database->holder >= 0) close(database->holder);
-    if (database->prober >= 0) close(database->prober);
+    disconnect(database);
+    locks_close(database);
     memory_free(database->path);
     memory_free(database);
 }

@@ -1,4 +1,4 @@
-/* The database file. A process opens it once, and one thread at a time uses it. */
+/* The database file. One thread at a time uses a Database, and any number of them can share a file. */
 #pragma once
 
 #include <stddef.h>
@@ -21,9 +21,20 @@ typedef enum {
     OPEN_CREATE
 } OpenMode;
 
-/* Another program's file, or a newer format, is refused untouched. An older format is migrated. */
+/* Another program's file, or a newer format, is refused untouched. An older format is migrated: in the file,
+ * or for a reader that cannot write to it, in memory. */
 MUST_CHECK bool database_open(const char *path, OpenMode mode, Database **database, Error *error);
 void database_close(Database *database);
+
+/* Whether the file exists, and it and its folder can be written to. */
+bool database_is_writable(const char *path);
+
+/* FILE_IS_OTHER is also one that is missing, or is not a plain file. */
+typedef enum { FILE_IS_DATABASE, FILE_IS_JSON, FILE_IS_OTHER } FileKind;
+
+/* Closing a descriptor of a file drops every lock that SQLite holds on it in this process. So look into what may be a
+ * database with this, never with open or fopen. */
+FileKind database_file_kind(const char *path);
 
 /* Every write lies between these two. Beginning waits for other writers. Ending commits if `ok` and else rolls back:
  * `database_begin(database, error) && database_end(database, write_rows(database, error), error)` */

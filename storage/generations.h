@@ -1,6 +1,7 @@
 /* What each generation leaves: a summary of each island, every member's fitness, and some networks. */
 #pragma once
 
+#include "data/base/buffer.h"
 #include "storage/database.h"
 
 /* A network's id is its run's id times this, plus its place among all that the run evaluates. */
@@ -16,16 +17,25 @@ typedef struct {
     float fitness;
     uint32_t trades;
     uint16_t nodes, connections;
-} MemberRow;
+} FitnessRow;
 
 typedef struct {
     IslandKey key;
     double best_fitness, mean_fitness, validation_fitness;
     int64_t leader_id;
     uint32_t species, member_count;
+    bool counts_trades; /* a signal makes none */
 } IslandRow;
 
-MUST_CHECK bool database_add_island(Database *database, const IslandRow *island, const MemberRow *members,
+MUST_CHECK bool database_add_island(Database *database, const IslandRow *island, const FitnessRow *members,
                                     Error *error);
 MUST_CHECK bool database_add_network(Database *database, int64_t network_id, IslandKey key, uint32_t member,
                                      const char *genome, Error *error);
+
+/* One generation, over all islands. NULL reads as NaN. */
+typedef struct {
+    double generation, best_fitness, mean_fitness, validation_fitness, species;
+} ProgressRow;
+
+/* Appends a ProgressRow for each generation, in order. */
+MUST_CHECK bool database_load_progress(Database *database, int64_t run_id, Buffer *rows, Error *error);

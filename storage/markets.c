@@ -8,11 +8,12 @@ bool database_add_market(Database *database, int64_t run_id, const MarketRow *ma
                          WITH(as_integer(run_id), as_integer(market->place), as_text(market->name),
                               as_integer(market->bar_count), as_text(market->first_time), as_text(market->last_time),
                               as_integer(periods[0].first), as_integer(periods[0].count), as_integer(periods[1].first),
-                              as_integer(periods[1].count), as_integer(periods[2].first), as_integer(periods[2].count)),
+                              as_integer(periods[1].count), as_integer(periods[2].first), as_integer(periods[2].count),
+                              as_integer(market->is_input), as_integer(market->flags)),
                          error);
 }
 
-bool database_add_column(Database *database, int64_t run_id, uint32_t market, uint32_t place, const char *name,
+bool database_add_column(Database *database, int64_t run_id, uint32_t market, int32_t place, const char *name,
                          const void *values, size_t size, Error *error) {
     int64_t blob_id;
     TRY(blob_save(database, values, size, true, &blob_id, error));
@@ -21,10 +22,18 @@ bool database_add_column(Database *database, int64_t run_id, uint32_t market, ui
         WITH(as_integer(run_id), as_integer(market), as_integer(place), as_text(name), as_integer(blob_id)), error);
 }
 
-bool database_count_markets(Database *database, int64_t run_id, uint32_t *count, Error *error) {
-    int64_t found;
-    TRY(statement_integer(database, "count_markets", WITH(as_integer(run_id)), &found, error));
-    *count = (uint32_t)found;
+bool database_copy_columns(Database *database, int64_t run_id, int64_t from_id, Error *error) {
+    return statement_run(database, "copy_columns", WITH(as_integer(run_id), as_integer(from_id)), error);
+}
+
+bool database_count_markets(Database *database, int64_t run_id, uint32_t *traded, uint32_t *inputs, Error *error) {
+    uint32_t *counts[] = {traded, inputs};
+    for (int is_input = 0; is_input < 2; is_input++) {
+        int64_t found;
+        TRY(statement_integer(database, "count_markets", WITH(as_integer(run_id), as_integer(is_input)), &found,
+                              error));
+        *counts[is_input] = (uint32_t)found;
+    }
     return true;
 }
 
@@ -41,7 +50,10 @@ typedef struct {
 
 static bool read_market(void *context, sqlite3_stmt *row, Error *error) {
     MarketLoad *load = context;
-    MarketRow market = {.place = load->place++, .bar_count = (uint32_t)sqlite3_column_int64(row, 2)};
+    MarketRow market = {.place = load->place++,
+                        .bar_count = (uint32_t)sqlite3_column_int64(row, 2),
+                        .is_input = sqlite3_column_int64(row, 11) != 0,
+                        .flags = (uint32_t)sqlite3_column_int64(row, 12)};
     TRY(column_text(row, 1, &market.name, error) && column_text(row, 3, &market.first_time, error) &&
         column_text(row, 4, &market.last_time, error));
     bool sound = sqlite3_column_int64(row, 0) == market.place && market.bar_count > 0;
@@ -71,7 +83,8 @@ static bool read_column(void *context, sqlite3_stmt *row, Error *error) {
     const char *name;
     void *room;
     bool intact;
-    TRY(column_text(row, 0, &name, error) && load->find_room(load->context, name, &room, error));
+    TRY(column_text(row, 0, &name, error) &&
+        load->find_room(load->context, sqlite3_column_int(row, 2), name, &room, error));
     TRY(blob_load(load->database, sqlite3_column_int64(row, 1), room, load->size, &intact, error));
     return intact || fail_damaged(load->database, error);
 }

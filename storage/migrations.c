@@ -1,15 +1,24 @@
 /* Which files are ours, and how an older one catches up. */
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "storage/connection.h"
 
-extern const char FORMAT_1_SQL[];
+extern const char FORMAT_1_SQL[], FORMAT_2_SQL[], FORMAT_2_VERDICTS_SQL[];
 
-/* Script n takes a file from format n to format n + 1. */
-static const char *const MIGRATIONS[] = {FORMAT_1_SQL};
+static bool execute(Database *database, const char *sql, Error *error) {
+    return sqlite3_exec(database->connection, sql, NULL, NULL, NULL) == SQLITE_OK || connection_failed(database, error);
+}
+
+static bool make_format_1(Database *database, Error *error) { return execute(database, FORMAT_1_SQL, error); }
+
+static bool make_format_2(Database *database, Error *error) {
+    return execute(database, FORMAT_2_SQL, error) && convert_format_1(database, error) &&
+           execute(database, FORMAT_2_VERDICTS_SQL, error);
+}
+
+/* Step n takes a file from format n to format n + 1. */
+static bool (*const MIGRATIONS[])(Database *, Error *) = {make_format_1, make_format_2};
 
 enum { APPLICATION_ID = 0x45564f54 /* "EVOT" */, CURRENT_FORMAT = COUNT_OF(MIGRATIONS) };
 
@@ -19,7 +28,7 @@ typedef struct {
 } Identity;
 
 static bool refuse_foreign(const Database *database, Error *error) {
-    return FAIL(error, "%s is not an evotrade database, and was left as it is; choose another with --db",
+    return FAIL(error, "%s is not an evotrade database, and was left as it is; choose another with `db`",
                 database->path);
 }
 
@@ -35,12 +44,19 @@ static int32_t big_endian(const unsigned char *bytes) {
     return (int32_t)((uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3]);
 }
 
+bool connection_read_start(sqlite3 *connection, unsigned char *bytes, int size) {
+    sqlite3_file *file = NULL;
+    if (sqlite3_file_control(connection, "main", SQLITE_FCNTL_FILE_POINTER, (void *)&file) != SQLITE_OK) return false;
+    int code = file && file->pMethods ? file->pMethods->xRead(file, bytes, size, 0) : SQLITE_CANTOPEN;
+    return code == SQLITE_OK || code == SQLITE_IOERR_SHORT_READ;
+}
+
 bool format_check_header(Database *database, Error *error) {
     enum { PAGE_COUNT_AT = 28, USER_VERSION_AT = 60, APPLICATION_ID_AT = 68, HEADER_SIZE = 100 };
     static const unsigned char UNWRITTEN[HEADER_SIZE];
     unsigned char header[HEADER_SIZE] = {0};
-    if (pread(database->prober, header, sizeof header, 0) < 0)
-        return FAIL(error, "cannot read %s: %s", database->path, strerror(errno));
+    if (!connection_read_start(database->connection, header, HEADER_SIZE))
+        return FAIL(error, "cannot read %s; check the disk", database->path);
     if (memcmp(header, UNWRITTEN, sizeof header) == 0) return true; /* new, or cut short: SQLite can tell */
     if (memcmp(header, "SQLite format 3", sizeof "SQLite format 3") != 0) return refuse_foreign(database, error);
     Identity identity = {big_endian(header + APPLICATION_ID_AT), big_endian(header + USER_VERSION_AT),
@@ -71,9 +87,7 @@ bool format_migrate(Database *database, Error *error) {
         char stamp[80];
         snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
                  format + 1);
-        if (sqlite3_exec(database->connection, MIGRATIONS[format], NULL, NULL, NULL) != SQLITE_OK ||
-            sqlite3_exec(database->connection, stamp, NULL, NULL, NULL) != SQLITE_OK)
-            return connection_failed(database, error);
+        TRY(MIGRATIONS[format](database, error) && execute(database, stamp, error));
     }
     return true;
 }

@@ -37,7 +37,7 @@ static bool fail_sql(Database *database, Error *error) {
     int code = sqlite3_errcode(database->connection);
     if (code == SQLITE_AUTH) return refuse_writing(error);
     if (code != SQLITE_ERROR) return connection_failed(database, error);
-    return FAIL(error, "%s; evotrade query with no SQL lists the views and their columns",
+    return FAIL(error, "%s; `query` with no SQL lists the views and their columns",
                 sqlite3_errmsg(database->connection));
 }
 

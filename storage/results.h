@@ -3,42 +3,30 @@
 
 #include "storage/database.h"
 
-enum { PORTFOLIO = -1, STORED_TIME_SIZE = 32 };
+enum { STORED_PORTFOLIO = -1, STORED_TIME_SIZE = 32 };
 
 typedef struct {
     int64_t network_id;
-    int32_t market; /* its place in the run, or PORTFOLIO */
+    int32_t market; /* its place in the run, or STORED_PORTFOLIO */
     uint32_t period;
 } ResultKey;
 
-/* `bar` only orders the rows of a key, and tells them apart. */
-MUST_CHECK bool database_add_decision(Database *database, ResultKey key, uint32_t bar, const char *time,
-                                      uint32_t decision, double target, Error *error);
-
 typedef struct {
-    char time[STORED_TIME_SIZE];
-    double equity, log_equity, position;
-} EquityRow;
-
-/* Takes up to EQUITY_BATCH bars in a row. One statement for them all spares SQLite a search for each one's place. */
-enum { EQUITY_BATCH = 16 };
-MUST_CHECK bool database_add_equity(Database *database, ResultKey key, uint32_t first_bar, const EquityRow *rows,
-                                    uint32_t count, Error *error);
-
-typedef struct {
-    const char *side, *entry_time, *exit_time, *exit_reason;
-    double entry_price, exit_price, gain;
-} TradeRow;
-
-MUST_CHECK bool database_add_trade(Database *database, ResultKey key, uint32_t bar, const TradeRow *trade,
-                                   Error *error);
-
-typedef struct {
-    bool is_buy_and_hold;
-    char *first_time, *last_time; /* [STORED_TIME_SIZE] */
+    uint32_t baseline; /* from 1; zero for the network's own result */
+    char first_time[STORED_TIME_SIZE], last_time[STORED_TIME_SIZE];
     NamedFigures figures;
 } ResultRow;
 
 MUST_CHECK bool database_add_result(Database *database, ResultKey key, const ResultRow *result, Error *error);
 /* Leaves the times and figures alone where there is no such result. */
 MUST_CHECK bool database_load_result(Database *database, ResultKey key, ResultRow *result, Error *error);
+
+/* One market's part in a portfolio's result. Money is in shares of the portfolio's starting capital. */
+typedef struct {
+    double profit, costs_paid, trades;
+    double exposure; /* the mean size of its position, as a share of the portfolio */
+} Contribution;
+
+MUST_CHECK bool database_add_contribution(Database *database, ResultKey key, Contribution contribution, Error *error);
+/* All is NaN where the market had no bars in the period, the run has one market, or it dates from format 1. */
+MUST_CHECK bool database_load_contribution(Database *database, ResultKey key, Contribution *contribution, Error *error);

@@ -9,7 +9,7 @@
 bool database_add_run(Database *database, const RunOrigin *origin, int64_t *run_id, Error *error) {
     TRY(statement_integer(database, "find_run", WITH(as_text(origin->name)), run_id, error));
     if (*run_id)
-        return FAIL_USAGE(error, "run %" PRId64 " is already named \"%s\"; choose another --name, or delete that run",
+        return FAIL_USAGE(error, "run %" PRId64 " is already named \"%s\"; choose another `name`, or delete that run",
                           *run_id, origin->name);
     TRY(statement_run(database, "add_run",
                       WITH(as_text(origin->name), as_integer(origin->parent_id), as_integer(origin->fold),
@@ -25,10 +25,10 @@ bool database_add_run(Database *database, const RunOrigin *origin, int64_t *run_
 bool database_find_run(Database *database, const char *id_or_name, int64_t *run_id, Error *error) {
     if (!*id_or_name) {
         TRY(statement_integer(database, "find_latest_run", NO_PARAMETERS, run_id, error));
-        return *run_id || FAIL(error, "%s has no runs; evotrade train makes one", database->path);
+        return *run_id || FAIL(error, "%s has no runs; `train` makes one", database->path);
     }
     TRY(statement_integer(database, "find_run", WITH(as_text(id_or_name)), run_id, error));
-    return *run_id || FAIL(error, "%s has no run \"%s\"; evotrade runs lists them", database->path, id_or_name);
+    return *run_id || FAIL(error, "%s has no run \"%s\"; `runs` lists them", database->path, id_or_name);
 }
 
 bool database_next_run(Database *database, int64_t *run_id, Error *error) {
@@ -37,9 +37,9 @@ bool database_next_run(Database *database, int64_t *run_id, Error *error) {
 
 static bool read_texts(StoredRun *run, sqlite3_stmt *row, int first_column, Error *error) {
     RunOrigin *origin = &run->origin;
-    const char **fields[] = {&run->status,      &origin->name,     &run->stop_reason,    &origin->inherited_until,
-                             &origin->backend,  &run->created,     &origin->version,     &origin->command,
-                             &origin->settings, &origin->strategy, &run->champion.genome};
+    const char **fields[] = {&run->status,      &origin->name,     &run->stop_reason,     &origin->inherited_until,
+                             &origin->backend,  &run->created,     &origin->version,      &origin->command,
+                             &origin->settings, &origin->strategy, &run->champion.genome, &run->finding};
     Buffer copies = {0};
     for (size_t i = 0; i < COUNT_OF(fields); i++) TRY(column_text(row, first_column + (int)i, fields[i], error));
     for (size_t i = 0; i < COUNT_OF(fields); i++) buffer_append(&copies, *fields[i], strlen(*fields[i]) + 1);
@@ -54,6 +54,7 @@ static bool read_run(void *context, sqlite3_stmt *row, Error *error) {
     int column = 0;
     run->id = sqlite3_column_int64(row, column++);
     run->generations = (uint32_t)sqlite3_column_int64(row, column++);
+    run->format = (uint32_t)sqlite3_column_int64(row, column++);
     run->origin.parent_id = sqlite3_column_int64(row, column++);
     run->origin.fold = (uint32_t)sqlite3_column_int64(row, column++);
     run->origin.from_id = sqlite3_column_int64(row, column++);
@@ -95,14 +96,32 @@ bool database_stop_run(Database *database, int64_t run_id, bool finished, const 
     return statement_run(database, "stop_run", WITH(as_integer(run_id), as_text(status), as_text(reason)), error);
 }
 
+bool database_add_warning(Database *database, int64_t run_id, const char *text, bool of_results, Error *error) {
+    return statement_run(database, "add_warning", WITH(as_integer(run_id), as_text(text), as_integer(of_results)),
+                         error);
+}
+
+static bool read_warning(void *texts, sqlite3_stmt *row, Error *error) {
+    const char *text;
+    TRY(column_text(row, 0, &text, error));
+    buffer_append(texts, text, strlen(text) + 1);
+    return buffer_check(texts, error);
+}
+
+bool database_load_warnings(Database *database, int64_t run_id, Buffer *texts, Error *error) {
+    return statement_read(database, "load_warnings", WITH(as_integer(run_id)), read_warning, texts, error);
+}
+
 bool database_reopen_run(Database *database, int64_t run_id, const Reopening *reopening, Error *error) {
-    static const char *const OF_CHAMPION[] = {"drop_results", "drop_equity", "drop_trades", "drop_verdicts",
-                                              "drop_permutations"};
+    static const char *const OF_CHAMPION[] = {"drop_results",  "drop_contributions", "drop_committee",
+                                              "drop_members",  "drop_score",         "drop_warnings_of_results",
+                                              "drop_verdicts", "drop_permutations"};
     static const char *const OF_LATER[] = {"drop_later_generations", "drop_later_fitness", "drop_later_networks",
                                            "drop_later_checkpoints"};
     Parameter run = as_integer(run_id);
     for (size_t i = 0; i < COUNT_OF(OF_CHAMPION); i++) TRY(statement_run(database, OF_CHAMPION[i], WITH(run), error));
-    TRY(statement_run(database, "drop_decisions", WITH(run, as_integer(reopening->leaders_are_recorded)), error));
+    TRY(statement_run(database, "drop_series_of_champion", WITH(run, as_integer(reopening->leaders_are_recorded)),
+                      error));
     for (size_t i = 0; i < COUNT_OF(OF_LATER); i++)
         TRY(statement_run(database, OF_LATER[i], WITH(run, as_integer(reopening->generation)), error));
     TRY(database_advance_run(database, run_id, reopening->generation, reopening->champion_id, error));

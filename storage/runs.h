@@ -1,6 +1,7 @@
 /* Runs. A process claims those that it works on, and a run that is `running` with no claim has died. */
 #pragma once
 
+#include "data/base/buffer.h"
 #include "storage/database.h"
 
 /* An id of zero, and NULL or empty text, are "none". */
@@ -20,7 +21,11 @@ typedef struct {
     RunOrigin origin;
     const char *status; /* running, interrupted or finished */
     const char *stop_reason, *created;
+    const char *finding;  /* of its own verdict; "untested" until it has one */
     uint32_t generations; /* done */
+    uint32_t format;      /* that of the program that last trained it: 1 is the first release */
+    /* A committee is the champion of its run once that has finished. It has an id, a generation and a genome, which
+     * holds all its members, and its fitness is its score. An id of zero is none. */
     struct {
         int64_t id;
         uint32_t generation, island, member;
@@ -50,6 +55,13 @@ MUST_CHECK bool database_advance_run(Database *database, int64_t run_id, uint32_
                                      Error *error);
 MUST_CHECK bool database_stop_run(Database *database, int64_t run_id, bool finished, const char *reason, Error *error);
 
+/* Keeps a warning with a run, once however often it is given. Going on with the run drops those that are `of_results`.
+ */
+MUST_CHECK bool database_add_warning(Database *database, int64_t run_id, const char *text, bool of_results,
+                                     Error *error);
+/* Appends them in order, each ended by a zero byte. */
+MUST_CHECK bool database_load_warnings(Database *database, int64_t run_id, Buffer *texts, Error *error);
+
 typedef struct {
     uint32_t generation;
     int64_t champion_id; /* at that generation */
@@ -57,8 +69,8 @@ typedef struct {
     const char *settings, *backend;
 } Reopening;
 
-/* Makes a run as it was just after a generation: drops its results, verdicts and permutations, and all that came later.
- */
+/* Makes a run as it was just after a generation: drops its results, committee, verdicts and permutations, and all
+ * that came later. */
 MUST_CHECK bool database_reopen_run(Database *database, int64_t run_id, const Reopening *reopening, Error *error);
 
 /* Claims and deletes a run and its folds. Its looks stay. */

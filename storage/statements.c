@@ -4,7 +4,7 @@
 
 #include "storage/connection.h"
 
-extern const char STATEMENTS_SQL[];
+extern const char STATEMENTS_SQL[], VERDICTS_SQL[], CONVERT_FORMAT_1_SQL[];
 
 Parameter as_integer(int64_t value) { return (Parameter){SQLITE_INTEGER, .integer = value}; }
 Parameter as_real(double value) { return (Parameter){isfinite(value) ? SQLITE_FLOAT : SQLITE_NULL, .real = value}; }
@@ -22,21 +22,24 @@ static const char *cure_for(int code) {
     case SQLITE_NOMEM: return "; free some memory";
     case SQLITE_READONLY:
     case SQLITE_CANTOPEN: return "; the file and its folder must be writable";
-    case SQLITE_CORRUPT: return "; restore it from a backup, or try the .recover command of sqlite3";
-    case SQLITE_NOTADB: return "; choose another with --db";
+    case SQLITE_CORRUPT: return "; restore it from a copy, or save what can be read with .dump in sqlite3";
+    case SQLITE_NOTADB: return "; choose another with `db`";
     default: return "";
     }
 }
 
 bool connection_failed(Database *database, Error *error) {
+    database->last_cause = sqlite3_errcode(database->connection);
     return FAIL(error, "%s: %s%s", database->path, sqlite3_errmsg(database->connection),
-                cure_for(sqlite3_errcode(database->connection)));
+                cure_for(database->last_cause));
 }
 
 static bool find_sql(const char *name, const char **sql, Error *error) {
     char marker[80];
     snprintf(marker, sizeof marker, "-- name: %s\n", name);
-    *sql = strstr(STATEMENTS_SQL, marker);
+    const char *const files[] = {STATEMENTS_SQL, VERDICTS_SQL, CONVERT_FORMAT_1_SQL};
+    *sql = NULL;
+    for (size_t i = 0; !*sql && i < COUNT_OF(files); i++) *sql = strstr(files[i], marker);
     if (!*sql) return FAIL(error, "there is no statement named %s", name);
     *sql += strlen(marker);
     return true;
@@ -55,6 +58,11 @@ bool statement_prepare(Database *database, const char *name, sqlite3_stmt **stat
     database->statements[database->statement_count].name = name;
     database->statements[database->statement_count++].prepared = *statement;
     return true;
+}
+
+void statements_forget(Database *database) {
+    for (size_t i = 0; i < database->statement_count; i++) sqlite3_finalize(database->statements[i].prepared);
+    database->statement_count = 0;
 }
 
 static int bind_parameter(sqlite3_stmt *statement, int place, const Parameter *value) {

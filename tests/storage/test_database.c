@@ -1,16 +1,21 @@
+#include <fcntl.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "app/workflow/training/writer.h"
 #include "data/base/memory.h"
 #include "data/base/random.h"
+#include "data/times.h"
 #include "storage/checkpoints.h"
 #include "storage/generations.h"
 #include "storage/markets.h"
 #include "storage/query.h"
 #include "storage/runs.h"
+#include "storage/series.h"
 #include "tests/support/check.h"
 
 #define PATH_PATTERN "/tmp/evotrade ?%#-XXXXXX"
@@ -73,13 +78,13 @@ static void assert_selects(const char *sql, double expected) {
 
 static void the_fitness_view_gives_each_float_back_exactly(void **state) {
     (void)state;
-    enum { COUNT = 10000 };
-    static MemberRow members[COUNT] = {
+    enum { COUNT = 10007 };
+    static FitnessRow members[COUNT] = {
         {NAN, UINT32_MAX, 1020, 8192}, {0, 0, 0, 0}, {-1e9F, 1, 2, 3}, {0x1p-39F, 0, 0, 0}};
     Random random = {5, 0};
     for (uint32_t i = 4; i < COUNT; i++)
-        members[i] = (MemberRow){ldexpf(random_bell(&random), (int)random_below(&random, 54) - 24), i, 7, 9};
-    IslandRow island = {.key = {run_id, 1, 0}, .member_count = COUNT};
+        members[i] = (FitnessRow){ldexpf(random_bell(&random), (int)random_below(&random, 54) - 24), i, 7, 9};
+    IslandRow island = {.key = {run_id, 1, 0}, .member_count = COUNT, .counts_trades = true};
     assert_ok(database_add_island(database, &island, members, &error), error);
     commit();
     double *rows = select_numbers("SELECT member, fitness, trades, nodes, connections FROM fitness", (size_t)5 * COUNT);
@@ -89,6 +94,106 @@ static void the_fitness_view_gives_each_float_back_exactly(void **state) {
         assert_true(row[2] == members[i].trades && row[3] == members[i].nodes && row[4] == members[i].connections);
     }
     memory_free(rows);
+}
+
+typedef struct {
+    const SeriesPoint *points;
+    size_t seen;
+} ExpectedPoints;
+
+static bool compare_point(void *context, bool is_heading, const Cell *cells, size_t count, Error *failure) {
+    (void)count, (void)failure;
+    ExpectedPoints *expected = context;
+    if (is_heading) return true;
+    const SeriesPoint *point = &expected->points[expected->seen++];
+    char time[TIME_TEXT_SIZE];
+    assert_string_equal(cells[0].bytes, time_format(point->time, time));
+    for (int v = 0; v < POINT_VALUES; v++)
+        assert_true(isnan(point->values[v]) ? cells[1 + v].kind == CELL_NULL
+                                            : cells[1 + v].kind == CELL_REAL && cells[1 + v].real == point->values[v]);
+    return true;
+}
+
+static void a_series_reads_back_exactly_with_times_of_any_precision_from_1600_to_2400(void **state) {
+    (void)state;
+    enum { COUNT = 5003 };
+    static const int64_t STEPS[] = {MICROSECONDS_A_DAY, MICROSECONDS_AN_HOUR, 60000000, 1000000, 1000, 1};
+    static SeriesPoint points[COUNT];
+    Random random = {11, 0};
+    SeriesRow row = {.kind = SERIES_EQUITY, .key = {NETWORKS_A_RUN, STORED_PORTFOLIO, 2}};
+    for (uint32_t i = 0; i < COUNT; i++) {
+        int64_t step = STEPS[random_below(&random, i / 40 % COUNT_OF(STEPS) + 1)];
+        int64_t day = -135000 + 58 * (int64_t)i,
+                steps = (int64_t)(random_bits(&random) >> 1) % (MICROSECONDS_A_DAY / step);
+        points[i] = (SeriesPoint){day * MICROSECONDS_A_DAY + steps * step,
+                                  {1 + random_bell(&random) / 3.0, i % 7 ? -1e300 / i : NAN, (double)(i % 3) - 1}};
+        assert_ok(database_add_point(database, &row, points[i], &error), error);
+    }
+    assert_ok(database_flush_series(database, &row, &error), error);
+    commit();
+    Buffer loaded = {0};
+    assert_ok(database_load_series(database, row.kind, row.key, &loaded, &error), error);
+    assert_int_equal(loaded.size, sizeof points);
+    assert_memory_equal(loaded.bytes, points, sizeof points);
+    buffer_destroy(&loaded);
+    ExpectedPoints expected = {points, 0};
+    reopen(OPEN_READ);
+    assert_ok(database_query(database, "SELECT time, equity, log_equity, position FROM equity",
+                             (QuerySink){compare_point, &expected}, &error),
+              error);
+    assert_int_equal(expected.seen, COUNT);
+}
+
+static bool lock_file_exists(void) {
+    char name[sizeof path + 8];
+    snprintf(name, sizeof name, "%s-lock", path);
+    return access(name, F_OK) == 0;
+}
+
+static void two_connections_of_one_process_exclude_each_other_and_the_last_removes_the_lock_file(void **state) {
+    (void)state;
+    Database *other;
+    StoredRun run;
+    commit();
+    assert_ok(database_open(path, OPEN_WRITE, &other, &error), error);
+    assert_fails_with(database_claim_run(other, run_id, &error), error, "still running");
+    assert_ok(database_load_run(other, run_id, &run, &error), error);
+    assert_string_equal(run.status, "running");
+    stored_run_destroy(&run);
+    database_close(database);
+    database = NULL;
+    assert_true(lock_file_exists());
+    assert_ok(database_claim_run(other, run_id, &error), error);
+    database_close(other);
+    assert_false(lock_file_exists());
+}
+
+/* A process never sees its own locks of this kind, so a child looks. */
+static bool sqlite_holds_a_lock(void) {
+    pid_t child = fork();
+    if (child == 0) {
+        struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+        _exit(fcntl(open(path, O_RDONLY), F_GETLK, &whole) == 0 && whole.l_type != F_UNLCK);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    return WEXITSTATUS(status);
+}
+
+static void opening_and_closing_keeps_the_locks_of_another_connection(void **state) {
+    (void)state;
+    commit();
+    assert_true(sqlite_holds_a_lock());
+    for (OpenMode mode = OPEN_READ; mode <= OPEN_CREATE; mode++) {
+        Database *other;
+        assert_ok(database_open(path, mode, &other, &error), error);
+        database_close(other);
+    }
+    assert_int_equal(database_file_kind(path), FILE_IS_DATABASE);
+    assert_true(sqlite_holds_a_lock());
+    database_close(database);
+    database = NULL;
+    assert_false(sqlite_holds_a_lock());
 }
 
 static Buffer random_bytes(size_t count) {
@@ -146,7 +251,9 @@ static void runs_share_equal_columns_until_the_last_is_deleted(void **state) {
 static void folds_are_never_the_latest_run_and_go_with_their_parent(void **state) {
     (void)state;
     int64_t found;
-    assert_ok(database_add_run(database, &(RunOrigin){.parent_id = run_id, .fold = 1}, &found, &error), error);
+    assert_ok(
+        database_add_run(database, &(RunOrigin){.parent_id = run_id, .fold = 1, .settings = "{}"}, &found, &error),
+        error);
     commit();
     assert_ok(database_find_run(database, "", &found, &error), error);
     assert_int_equal(found, run_id);
@@ -185,6 +292,9 @@ static void the_writer_keeps_only_what_was_committed(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(the_fitness_view_gives_each_float_back_exactly),
+        TEST(a_series_reads_back_exactly_with_times_of_any_precision_from_1600_to_2400),
+        TEST(two_connections_of_one_process_exclude_each_other_and_the_last_removes_the_lock_file),
+        TEST(opening_and_closing_keeps_the_locks_of_another_connection),
         TEST(the_last_two_checkpoints_and_the_inherited_one_are_kept),
         TEST(runs_share_equal_columns_until_the_last_is_deleted),
         TEST(folds_are_never_the_latest_run_and_go_with_their_parent),

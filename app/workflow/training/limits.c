@@ -9,7 +9,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "app/core/search/cluster.h"
 #include "data/base/memory.h"
 #include "data/base/text.h"
 
@@ -52,21 +51,21 @@ static double limit_of_groups(void) {
     return limit;
 }
 
-double memory_limit(void) {
+double memory_limit(const Cluster *cluster) {
     double limit = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     limit = fmin(limit > 0 ? limit : INFINITY, limit_of_groups());
     struct rlimit addresses;
     if (getrlimit(RLIMIT_AS, &addresses) != 0) return limit;
-    return fmin(limit, (double)addresses.rlim_cur * cluster_local_size());
+    return fmin(limit, (double)addresses.rlim_cur * (cluster->other_local_count + 1));
 }
 
-bool check_memory(double bytes, Error *error) {
-    double limit = memory_limit();
+bool check_memory(const Cluster *cluster, double bytes, Error *error) {
+    double limit = memory_limit(cluster);
     if (bytes <= limit) return true;
     ShortText needed = format_size(bytes), present = format_size(limit);
     return FAIL(error,
-                "this job needs about %s of memory, and there is %s; lower --population, --islands or "
-                "--max-connections, or use fewer bars or --features",
+                "this job needs about %s of memory, and there is %s; lower `population`, `islands` or "
+                "`max-connections`, or use fewer bars or `features`",
                 needed.text, present.text);
 }
 

@@ -1,13 +1,13 @@
 /* What the machine has room for. */
 #pragma once
 
-#include "data/base/error.h"
+#include "app/core/search/cluster.h"
 
 /* The bytes that the machine, its control groups and `ulimit -v` allow to the processes here together. */
-double memory_limit(void);
+double memory_limit(const Cluster *cluster);
 
 /* Fails, with both sizes, if that is less than this. */
-MUST_CHECK bool check_memory(double bytes, Error *error);
+MUST_CHECK bool check_memory(const Cluster *cluster, double bytes, Error *error);
 
 /* The free bytes on the disk that holds a file; infinity if that cannot be told. */
 double free_disk_space(const char *path);

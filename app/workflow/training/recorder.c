@@ -1,6 +1,9 @@
 #include "app/workflow/training/recorder.h"
 
-#include "app/core/search/decisions.h"
+#include <math.h>
+
+#include "app/core/search/packing.h"
+#include "app/workflow/records/network_ids.h"
 #include "app/workflow/training/entries.h"
 #include "app/workflow/training/writer.h"
 #include "data/base/clock.h"
@@ -13,30 +16,28 @@ enum { FULL_BATCH = 16 << 20 };
 
 struct Recorder {
     RecorderSetup setup;
+    GenomeNames names;
     Writer *writer;
+    Packer packer;
     Buffer queue;
     double submitted_at;
     bool left_open; /* a transaction, which keeps other processes waiting */
 };
 
-static int64_t network_id_of(const SearchSettings *settings, IslandKey key, uint32_t member) {
-    int64_t islands_before = (int64_t)(key.generation - 1) * settings->islands + key.island;
-    return key.run_id * NETWORKS_A_RUN + islands_before * settings->evolution.population + member;
-}
-
 int64_t champion_id_of(const SearchSettings *settings, int64_t run_id, const Search *search, uint32_t trial) {
-    if (search_generation(search) == 0) return 0;
+    if (search_generation(search) == 0 || settings->model == MODEL_COMMITTEE) return 0;
     const Champion *champion = search_champion(search, trial);
     return network_id_of(settings, (IslandKey){run_id, champion->generation, champion->island}, champion->member);
 }
 
 static bool write_batch(void *recorder, Database *database, Cursor batch, Error *error) {
-    return write_entries(database, ((const Recorder *)recorder)->setup.features, batch, error);
+    return write_entries(database, &((const Recorder *)recorder)->names, batch, error);
 }
 
 bool recorder_create(const RecorderSetup *setup, Recorder **recorder, Error *error) {
     TRY(ALLOCATE(*recorder, 1, error));
     (*recorder)->setup = *setup;
+    genome_names_init(&(*recorder)->names, setup->strategy);
     if (writer_create(setup->database, write_batch, *recorder, &(*recorder)->writer, error)) return true;
     memory_free(*recorder);
     *recorder = NULL;
@@ -46,6 +47,7 @@ bool recorder_create(const RecorderSetup *setup, Recorder **recorder, Error *err
 void recorder_destroy(Recorder *recorder) {
     if (!recorder) return;
     writer_destroy(recorder->writer);
+    packer_destroy(&recorder->packer);
     buffer_destroy(&recorder->queue);
     memory_free(recorder);
 }
@@ -70,19 +72,27 @@ typedef struct {
     const int64_t *time;
     uint32_t first_bar;
     double target;
+    SeriesRow row;
 } Recording;
 
 static bool queue_changes(void *context, const DecisionChange *changes, size_t count, Error *error) {
     Recording *recording = context;
     Recorder *recorder = recording->recorder;
+    SeriesRow *row = &recording->row;
     for (const DecisionChange *change = changes; change < changes + count; change++) {
-        double before = change->bar == recording->first_bar ? 0 : recording->target;
-        recording->target = target_after(change->decision, before, recorder->setup.settings.rules.positions);
-        ResultKey key = recording->key;
-        key.network_id += change->network;
-        queue_decision(&recorder->queue, key, change->bar, recording->time[change->bar], change->decision,
-                       recording->target);
-        TRY(drain_if_full(recorder, error));
+        bool is_first = change->bar == recording->first_bar;
+        if (is_first || row->count == POINTS_A_ROW) {
+            queue_series(&recorder->queue, row);
+            TRY(drain_if_full(recorder, error));
+        }
+        if (is_first) {
+            *row = (SeriesRow){.kind = SERIES_DECISIONS, .key = recording->key};
+            row->key.network_id += change->network;
+            recording->target = 0;
+        }
+        recording->target = target_after(change->decision, recording->target, recorder->setup.settings.rules.positions);
+        row->points[row->count++] =
+            (SeriesPoint){recording->time[change->bar], {recording->target, change->decision, NAN}};
     }
     return true;
 }
@@ -91,13 +101,19 @@ static bool queue_changes(void *context, const DecisionChange *changes, size_t c
 static bool record_decisions(Recorder *recorder, Search *search, const Genome *genomes, uint32_t count,
                              int64_t first_id, Error *error) {
     const Trial *trial = &recorder->setup.first_trial;
+    TRY(packer_pack(&recorder->packer, genomes, count, error));
     for (uint32_t m = 0; m < trial->market_count; m++) {
         const TrialMarket *market = &trial->markets[m];
         for (uint32_t period = 0; period < PERIOD_TEST; period++) {
-            Range bars = period == PERIOD_TRAIN ? market->train : market->validation;
-            Recording recording = {recorder, {first_id, (int32_t)m, period}, market->history.time, bars.first, 0};
-            if (bars.count == 0) continue;
-            TRY(record_genomes(search_evaluator(search), genomes, count, m, bars, queue_changes, &recording, error));
+            Job job = {.networks = {0, count},
+                       .history = m,
+                       .bars = period == PERIOD_TRAIN ? market->train : market->validation};
+            if (job.bars.count == 0) continue;
+            Recording recording = {
+                recorder, {first_id, (int32_t)m, period}, market->history.time, .first_bar = job.bars.first};
+            TRY(evaluator_record(search_evaluator(search), &recorder->packer.networks, &job, queue_changes, &recording,
+                                 error));
+            queue_series(&recorder->queue, &recording.row);
         }
     }
     return true;
@@ -111,11 +127,12 @@ static void queue_report(Recorder *recorder, IslandKey key, const IslandReport *
                      .validation_fitness = report->validation_fitness,
                      .leader_id = network_id_of(settings, key, report->leader),
                      .species = report->species,
-                     .member_count = settings->evolution.population};
-    MemberRow *members = queue_island(&recorder->queue, &row);
+                     .member_count = settings->evolution.population,
+                     .counts_trades = settings->model == MODEL_CHAMPION};
+    FitnessRow *members = queue_island(&recorder->queue, &row);
     for (uint32_t i = 0; members && i < row.member_count; i++) {
         const MemberReport *member = &report->members[i];
-        members[i] = (MemberRow){member->fitness, member->trades, member->nodes, member->connections};
+        members[i] = (FitnessRow){member->fitness, member->trades, member->nodes, member->connections};
     }
 }
 
@@ -132,7 +149,8 @@ static bool record_island(Recorder *recorder, Search *search, uint32_t trial, ui
     int64_t first_id = network_id_of(&setup->settings, key, members.first);
     for (uint32_t i = 0; i < members.count; i++)
         queue_network(&recorder->queue, first_id + i, key, members.first + i, &genomes[i]);
-    return record == RECORD_CHAMPION || record_decisions(recorder, search, genomes, members.count, first_id, error);
+    if (record == RECORD_CHAMPION || setup->settings.model == MODEL_COMMITTEE) return true;
+    return record_decisions(recorder, search, genomes, members.count, first_id, error);
 }
 
 bool record_generation(Recorder *recorder, Search *search, Error *error) {
@@ -167,14 +185,4 @@ bool record_checkpoint(Recorder *recorder, Search *search, size_t *size, Error *
 
 bool recorder_flush(Recorder *recorder, Error *error) {
     return (recorder->queue.size == 0 || commit(recorder, error)) && writer_wait(recorder->writer, error);
-}
-
-double recorded_bytes(const SearchSettings *settings, Record record, Trial trial) {
-    /* Real markets show 0.15 to 0.4 changes a bar. Too large an estimate is the lesser harm. */
-    static const double FITNESS_BYTES = 32, GENOME_BYTES = 900, DECISION_BYTES = 50, CHANGES_A_BAR = 0.4;
-    double bars = 0, members = (double)settings->islands * settings->evolution.population;
-    for (uint32_t m = 0; m < trial.market_count; m++)
-        bars += trial.markets[m].train.count + trial.markets[m].validation.count;
-    double network = GENOME_BYTES + (record == RECORD_CHAMPION ? 0 : bars * CHANGES_A_BAR * DECISION_BYTES);
-    return members * FITNESS_BYTES + (record == RECORD_ALL ? members : settings->islands) * network;
 }

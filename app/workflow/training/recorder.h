@@ -3,6 +3,7 @@
 #pragma once
 
 #include "app/core/search/search.h"
+#include "app/core/strategy/strategy.h"
 #include "app/workflow/settings/settings.h"
 #include "storage/database.h"
 
@@ -10,10 +11,10 @@
 typedef struct {
     Database *database;
     SearchSettings settings;
-    const FeatureSet *features;
+    const Strategy *strategy; /* it names the genomes' inputs */
     uint32_t trial_count;
     const int64_t *run_ids; /* [trial_count] */
-    Record record;          /* anything but RECORD_CHAMPION stores decisions, of the first trial alone */
+    Record record;          /* anything but RECORD_CHAMPION stores a champion's decisions, of the first trial alone */
     Trial first_trial;
 } RecorderSetup;
 
@@ -30,8 +31,5 @@ MUST_CHECK bool record_checkpoint(Recorder *recorder, Search *search, size_t *si
 /* Returns once all is on the disk. */
 MUST_CHECK bool recorder_flush(Recorder *recorder, Error *error);
 
-/* Zero before the first generation. */
+/* Zero before the first generation, and for a committee. */
 int64_t champion_id_of(const SearchSettings *settings, int64_t run_id, const Search *search, uint32_t trial);
-
-/* Roughly the bytes that a generation adds to the database. */
-double recorded_bytes(const SearchSettings *settings, Record record, Trial trial);

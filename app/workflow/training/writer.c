@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "data/base/memory.h"
+#include "data/c_locale.h"
 
 struct Writer {
     Database *database;
@@ -30,6 +31,7 @@ static bool write_batch(Writer *writer) {
 
 static void *write_batches(void *context) {
     Writer *writer = context;
+    uselocale(c_locale());
     pthread_mutex_lock(&writer->mutex);
     while (writer->busy || !writer->closing) {
         if (!writer->busy) {
