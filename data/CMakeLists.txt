@@ -5,7 +5,7 @@ target_link_libraries(evotrade_base PUBLIC m)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(READER REQUIRED IMPORTED_TARGET GLOBAL glib-2.0>=2.68 libisal libutf8proc uchardet)
+pkg_check_modules(READER REQUIRED IMPORTED_TARGET GLOBAL glib-2.0>=2.68 libarchive libisal libutf8proc uchardet)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c features/*.c reader/*.c)
 add_library(evotrade_data STATIC ${sources})

@@ -1,8 +1,10 @@
 #include "data/reader/bar_times.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "data/base/memory.h"
+#include "data/reader/night_sessions.h"
 
 #define MINUTE (60 * MICROSECONDS_A_SECOND)
 #define NOON (12 * MICROSECONDS_AN_HOUR)
@@ -14,13 +16,14 @@ static int64_t rough_time(const Series *series, size_t row) {
     return series->time[row] - (series->offset[row] == NO_OFFSET ? 0 : series->offset[row] * MICROSECONDS_A_SECOND);
 }
 
-void settle_times(Series *series, const Zone *zone) {
+bool settle_times(Series *series, const Zone *zone, Error *error) {
     int64_t *time = series->time, direction = 0;
     for (size_t i = 1; i < series->count; i++) {
         int64_t step = rough_time(series, i) - rough_time(series, i - 1);
         direction += (step > 0) - (step < 0);
     }
     if (direction < 0) series_reverse(series);
+    if ((size_t)llabs(direction) + 1 < series->count) TRY(redate_night_sessions(series, error));
     for (size_t i = 0; i < series->count; i++) {
         if (series->offset[i] == NO_OFFSET &&
             !zone_offset(zone, time[i], i ? time[i - 1] : INT64_MIN, &series->offset[i]))
@@ -28,6 +31,7 @@ void settle_times(Series *series, const Zone *zone) {
         time[i] -= series->offset[i] * MICROSECONDS_A_SECOND;
         if (i && time[i] < time[i - 1]) warnings_count(&series->warnings, FLAW_OUT_OF_ORDER, series->place[i]);
     }
+    return true;
 }
 
 static int64_t instant_of(const Series *series, size_t row) {

@@ -4,8 +4,8 @@
 #include "data/bars.h"
 #include "data/reader/series.h"
 
-/* Turns rows that run newest first around, and their times into UTC. */
-void settle_times(Series *series, const Zone *zone);
+/* Turns rows that run newest first around, gives night sessions their dates, and turns the times into UTC. */
+MUST_CHECK bool settle_times(Series *series, const Zone *zone, Error *error);
 
 /* For rows of a day or more: where their clock is not UTC, makes each time 00:00 UTC of its own date, and keeps the
  * instant in `stamp`. `zone` is that of `time-zone`. The rows may then need sorting. */

@@ -4,9 +4,12 @@
 #include <fcntl.h>
 #include <isa-l/igzip_lib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "data/base/memory.h"
+#include "data/calendar.h"
 #include "data/reader/size_limits.h"
 
 enum { HEAD_SIZE = 1 << 16, RAW_SIZE = 1 << 17 };
@@ -14,6 +17,10 @@ enum { HEAD_SIZE = 1 << 16, RAW_SIZE = 1 << 17 };
 struct ByteStream {
     const char *name;
     int descriptor;
+    ByteSource *source;
+    void *context;
+    ByteStream *outermost; /* the file on the disk, which keeps the totals */
+    int64_t written;
     bool gzipped, within_member;
     uint64_t packed_total, unpacked_total;
     size_t raw_position, raw_size, head_position, head_size;
@@ -22,7 +29,8 @@ struct ByteStream {
     struct inflate_state inflater;
 };
 
-static bool read_descriptor(ByteStream *stream, void *bytes, size_t room, size_t *size, Error *error) {
+static bool read_descriptor(void *context, void *bytes, size_t room, size_t *size, Error *error) {
+    ByteStream *stream = context;
     ssize_t count;
     do count = read(stream->descriptor, bytes, room);
     while (count < 0 && errno == EINTR);
@@ -39,7 +47,7 @@ static bool refill_raw(ByteStream *stream, Error *error) {
     memmove(stream->raw, stream->raw + stream->raw_position, stream->raw_size);
     stream->raw_position = 0;
     for (size_t size = 1; size && stream->raw_size < RAW_SIZE / 2; stream->raw_size += size)
-        TRY(read_descriptor(stream, stream->raw + stream->raw_size, RAW_SIZE - stream->raw_size, &size, error));
+        TRY(stream->source(stream->context, stream->raw + stream->raw_size, RAW_SIZE - stream->raw_size, &size, error));
     return true;
 }
 
@@ -50,7 +58,7 @@ static bool raw_starts_with(const ByteStream *stream, const char *magic) {
 
 static bool read_plain(ByteStream *stream, char *bytes, size_t room, size_t *size, Error *error) {
     *size = MIN(room, stream->raw_size - stream->raw_position);
-    if (*size == 0) return read_descriptor(stream, bytes, room, size, error);
+    if (*size == 0) return stream->source(stream->context, bytes, room, size, error);
     memcpy(bytes, stream->raw + stream->raw_position, *size);
     stream->raw_position += *size;
     return true;
@@ -81,14 +89,19 @@ static bool read_gzipped(ByteStream *stream, char *bytes, size_t room, size_t *s
     return true;
 }
 
-static bool read_unpacked(ByteStream *stream, char *bytes, size_t room, size_t *size, Error *error) {
-    TRY((stream->gzipped ? read_gzipped : read_plain)(stream, bytes, room, size, error));
-    stream->unpacked_total += *size;
+bool byte_stream_count_unpacked(ByteStream *stream, size_t size, Error *error) {
+    stream = stream->outermost;
+    stream->unpacked_total += size;
     if (stream->unpacked_total <= MAX(FREELY_UNPACKED_BYTES, MOST_EXPANSION * stream->packed_total)) return true;
     return FAIL(error,
                 "%s unpacks to more than the limit of %d MiB and %d times its size, as prices do not; if it is sound, "
                 "unpack it first",
                 stream->name, FREELY_UNPACKED_BYTES >> 20, MOST_EXPANSION);
+}
+
+static bool read_unpacked(ByteStream *stream, char *bytes, size_t room, size_t *size, Error *error) {
+    if (!stream->gzipped) return read_plain(stream, bytes, room, size, error);
+    return read_gzipped(stream, bytes, room, size, error) && byte_stream_count_unpacked(stream, *size, error);
 }
 
 static bool read_head(ByteStream *stream, Error *error) {
@@ -97,20 +110,43 @@ static bool read_head(ByteStream *stream, Error *error) {
     return true;
 }
 
-static bool start(ByteStream *stream, const char *path, Error *error) {
-    bool is_standard_input = strcmp(path, "-") == 0;
-    stream->name = is_standard_input ? "standard input" : path;
-    stream->descriptor = is_standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
-    if (stream->descriptor < 0) return FAIL(error, "cannot open %s: %s", stream->name, strerror(errno));
+static bool start(ByteStream *stream, Error *error) {
     TRY(refill_raw(stream, error));
     stream->gzipped = raw_starts_with(stream, "\x1f\x8b");
     return read_head(stream, error);
 }
 
+static bool open_descriptor(ByteStream *stream, const char *path, Error *error) {
+    bool is_standard_input = strcmp(path, "-") == 0;
+    struct stat status;
+    stream->name = is_standard_input ? "standard input" : path;
+    stream->descriptor = is_standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    if (stream->descriptor < 0 || fstat(stream->descriptor, &status) != 0)
+        return FAIL(error, "cannot open %s: %s", stream->name, strerror(errno));
+    stream->written = (int64_t)(S_ISREG(status.st_mode) ? status.st_mtime : time(NULL)) * MICROSECONDS_A_SECOND;
+    stream->source = read_descriptor;
+    stream->context = stream->outermost = stream;
+    return true;
+}
+
 ByteStream *byte_stream_open(const char *path, Error *error) {
     ByteStream *stream;
     if (!ALLOCATE(stream, 1, error)) return NULL;
-    if (start(stream, path, error)) return stream;
+    if (open_descriptor(stream, path, error) && start(stream, error)) return stream;
+    byte_stream_close(stream);
+    return NULL;
+}
+
+ByteStream *byte_stream_open_within(ByteStream *archive, const char *name, ByteSource *source, void *context,
+                                    Error *error) {
+    ByteStream *stream;
+    if (!ALLOCATE(stream, 1, error)) return NULL;
+    stream->name = name;
+    stream->descriptor = -1;
+    stream->source = source;
+    stream->context = context;
+    stream->outermost = archive;
+    if (start(stream, error)) return stream;
     byte_stream_close(stream);
     return NULL;
 }
@@ -121,6 +157,8 @@ void byte_stream_close(ByteStream *stream) {
 }
 
 const char *byte_stream_name(const ByteStream *stream) { return stream->name; }
+
+int64_t byte_stream_written(const ByteStream *stream) { return stream->outermost->written; }
 
 const char *byte_stream_head(const ByteStream *stream, size_t *size) {
     *size = stream->head_size;

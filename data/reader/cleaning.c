@@ -30,8 +30,9 @@ static bool drop_unwanted(Contents *contents, const Choices *choices, Error *err
 static bool clean_series(void *context, size_t index, Error *error) {
     const FileCleaning *cleaning = context;
     Series *series = &cleaning->contents->list.items[index];
-    settle_times(series, &cleaning->choices->zone);
-    return prices_clean(series, cleaning->contents->fitting_columns.bytes, error) || series_keep_refusal(series, error);
+    return (settle_times(series, &cleaning->choices->zone, error) &&
+            prices_clean(series, cleaning->contents->fitting_columns.bytes, error)) ||
+           series_keep_refusal(series, error);
 }
 
 bool clean_contents(Contents *contents, const Choices *choices, Error *error) {

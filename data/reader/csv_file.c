@@ -246,6 +246,7 @@ bool csv_file_read(ByteStream *stream, const Choices *choices, Contents *content
     CsvFile *file;
     TRY(contents_start(contents, byte_stream_name(stream), false, error) && ALLOCATE(file, 1, error));
     file->contents = contents;
+    contents->written = byte_stream_written(stream);
     bool ok = prepare(file, stream, choices, error) && read_batches(file, error) && warn_of_flaws(file, error) &&
               settle_doubtful_symbols(file, error) && summarise(file, error);
     for (size_t i = 0; i < BATCH_BLOCKS; i++) records_destroy(&file->blocks[i].records);

@@ -13,9 +13,9 @@ static const struct {
     const char *start, *later, *reason;
 } SIGNATURES[] = {
     {"PK\3\4", "[Content_Types].xml", WORKBOOK},
-    {"PK\3\4", "xl/", WORKBOOK},
+    {"PK\3\4", "xl/work", WORKBOOK},
     {"PK\3\4", "opendocument.spreadsheet", WORKBOOK},
-    {"PK\3\4", "", "a zip archive; unzip it, or pipe it in: unzip -p FILE | evotrade ... -"},
+    {"PK\3\4", "", "a zip archive, where a plain file is needed; unzip it"},
     {"PK\5\6", "", "an empty zip archive; download it again"},
     {"\xd0\xcf\x11\xe0", "", WORKBOOK},
     {"PAR1", "", "a Parquet file; convert it to CSV, as with pandas.read_parquet(FILE).to_csv(...)"},
@@ -40,17 +40,25 @@ static const struct {
     {"[[", "", JSON},
 };
 
-bool check_is_csv(const ByteStream *stream, Error *error) {
+/* NULL if it may be CSV. */
+static const char *other_form(const ByteStream *stream) {
     size_t size;
     const char *bytes = byte_stream_head(stream, &size);
-    if (size == 0) return FAIL(error, "%s is empty", byte_stream_name(stream));
+    if (size == 0) return "empty";
     size_t at = size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     while (at < size && bytes[at] && strchr(" \t\n\v\f\r", bytes[at])) at++;
     for (size_t i = 0; i < COUNT_OF(SIGNATURES); i++) {
         size_t length = strlen(SIGNATURES[i].start);
         if (length <= size - at && starts_in_any_case(bytes + at, SIGNATURES[i].start) &&
             memmem(bytes, size, SIGNATURES[i].later, strlen(SIGNATURES[i].later)))
-            return FAIL(error, "%s is %s", byte_stream_name(stream), SIGNATURES[i].reason);
+            return SIGNATURES[i].reason;
     }
-    return true;
+    return NULL;
 }
+
+bool check_is_csv(const ByteStream *stream, Error *error) {
+    const char *form = other_form(stream);
+    return !form || FAIL(error, "%s is %s", byte_stream_name(stream), form);
+}
+
+bool is_workbook(const ByteStream *stream) { return other_form(stream) == WORKBOOK; }

@@ -5,3 +5,5 @@
 
 /* Refuses what is plainly no table of text, such as a workbook or a web page, and says what to do about it. */
 MUST_CHECK bool check_is_csv(const ByteStream *stream, Error *error);
+
+bool is_workbook(const ByteStream *stream);

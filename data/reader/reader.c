@@ -10,6 +10,8 @@
 #include "data/reader/csv_file.h"
 #include "data/reader/folder.h"
 #include "data/reader/jobs.h"
+#include "data/reader/market_names.h"
+#include "data/reader/zip_archive.h"
 
 typedef struct {
     const ArrayTable *tables; /* or NULL, and then there are paths */
@@ -32,12 +34,43 @@ static bool read_stream(ByteStream *stream, const char *path, bool may_skip, con
            warnings_add(&contents->warnings, FLAW_FILE_SKIPPED, error, "%s; the file is skipped", cause.message);
 }
 
+static bool read_archived(ZipArchive *zip, const char *path, const Choices *choices, ContentsList *list, Error *error) {
+    if (is_other_file(path) && strchr(base_name(path), '.')) {
+        Contents *contents = contents_list_add(list, path, error);
+        TRY(contents);
+        contents->is_skipped = true;
+        return warnings_add(&contents->warnings, FLAW_FILE_SKIPPED, error, "%s is no file of data, and is skipped",
+                            path);
+    }
+    ByteStream *stream = zip_open_file(zip, error);
+    bool ok = stream && read_stream(stream, path, true, choices, list, error);
+    byte_stream_close(stream);
+    return ok;
+}
+
+/* An archive is read as a folder is. */
+static bool read_archive(ByteStream *stream, bool may_skip, const Choices *choices, ContentsList *list, Error *error) {
+    ZipArchive *zip = zip_open(stream, error);
+    const char *path;
+    bool ok = zip && zip_next(zip, &path, error);
+    while (ok && path) ok = read_archived(zip, path, choices, list, error) && zip_next(zip, &path, error);
+    zip_close(zip);
+    TRY(ok);
+    if (list->count == 0) return FAIL(error, "the zip archive %s holds no file", byte_stream_name(stream));
+    for (size_t i = 0; i < list->count; i++) may_skip |= !list->items[i]->is_skipped;
+    return may_skip || FAIL(error, "there is no file of bars: %s",
+                            list->items[0]->warnings.texts[list->items[0]->warnings.count - 1]);
+}
+
 static bool read_path(void *context, size_t index, Error *error) {
     const Reader *reader = context;
     ListedPath listed = reader->paths.items[index];
     ByteStream *stream = byte_stream_open(listed.path, error);
-    bool ok = stream &&
-              read_stream(stream, listed.path, listed.is_from_folder, &reader->choices, &reader->lists[index], error);
+    TRY(stream);
+    ContentsList *list = &reader->lists[index];
+    bool ok = is_zip_archive(stream)
+                  ? read_archive(stream, listed.is_from_folder, &reader->choices, list, error)
+                  : read_stream(stream, listed.path, listed.is_from_folder, &reader->choices, list, error);
     byte_stream_close(stream);
     return ok;
 }

@@ -6,8 +6,8 @@
 #include "data/reader/options.h"
 #include "data/reader/reading.h"
 
-/* A path of "-" is standard input, and a folder stands for its files. The caller destroys `reading`, after a failure
- * too. */
+/* A path of "-" is standard input, and a folder or a zip archive stands for its files. The caller destroys `reading`,
+ * after a failure too. */
 MUST_CHECK bool read_markets(const char *const *paths, uint32_t path_count, const ReadOptions *options,
                              Reading *reading, Error *error);
 

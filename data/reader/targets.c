@@ -43,8 +43,7 @@ static bool settle_series(void *context, size_t index, Error *error) {
     for (size_t row = 0; row < series->count; row++)
         if (isnan(series->fields[ROLE_CLOSE].values[row]))
             return FAIL_AT(&reader->file.warnings, series->place[row], error, "the target is missing");
-    settle_times(series, &reader->choices.zone);
-    return true;
+    return settle_times(series, &reader->choices.zone, error);
 }
 
 /* Percentages, prices or share counts would otherwise be traded as leverage. */
@@ -137,7 +136,7 @@ static bool match_symbols(TargetReader *reader, Error *error) {
 static bool place_market(void *context, size_t index, Error *error) {
     const TargetReader *reader = context;
     const Bars *bars = &reader->markets[index];
-    MarketTargets *targets = &reader->targets->markets[index];
+    StatedMarket *targets = &reader->targets->markets[index];
     size_t count = (size_t)bars->count + 1;
     TRY(ALLOCATE(targets->target, count, error) && ALLOCATE(targets->stated, count, error) &&
         ALLOCATE(targets->changed, count, error));

@@ -27,6 +27,8 @@ static const struct {
     [FLAW_MIXED_DATES] = {"the way of writing dates changes", "check that no spreadsheet has swapped days and months"},
     [FLAW_SKIPPED_TIME] = {"a time that the clock skips when summer time starts", "check `time-zone`"},
     [FLAW_OUT_OF_ORDER] = {"a row is out of order", "the bars are sorted by time"},
+    [FLAW_NIGHT_SESSION] = {"a night session's bar carries the date of its trading day",
+                            "the file's order is kept, and the date is moved by a day"},
     [FLAW_REPEATED_BAR] = {"a bar is repeated", "one copy is kept"},
     [FLAW_REVISED_BAR] = {"a time is repeated with other prices",
                           "the later row is kept (if summer time ended there, give `time-zone`)"},

@@ -158,7 +158,7 @@ def test_numbers_are_rounded_correctly(evotrade, write):
         (HEADER, "no bars"),
         (closes("2021-03-15 13,5"), "no bars"),
         ("", "is empty"),
-        (b"PK\3\4....prices.csv", "unzip"),
+        (b"PK\3\4....prices.csv", "unzip it first"),
         (b"PK\3\4....[Content_Types].xml", "save the sheet as CSV"),
         (b"PAR1....", "Parquet"),
         ("\n<!doctype html><p>Slow down", "web page"),

@@ -1,6 +1,9 @@
 """Which day a bar belongs to, and when it closed."""
 
 import datetime as dt
+import itertools
+import os
+import random
 
 import pytest
 from reading import as_flags, save
@@ -74,3 +77,65 @@ def test_the_last_bar_has_its_time_and_its_close(evotrade, name):
 def test_evening_stamps_in_utc_ask_for_the_zone(evotrade):
     found = evotrade.json("inspect", save(evotrade.folder, days("{}T23:00:00Z", EVENINGS)))
     assert found["last_time"] == "2021-03-11T23:00:00Z" and "--time-zone" in as_flags(found["warnings"][0])
+
+
+def session_rows(hours):
+    """Ten days of rising prices, at these hours of each day in this order."""
+    return table("time", (f"{day} {hour:02}:00" for day in WEEK for hour in hours))
+
+
+@pytest.mark.parametrize(
+    ("hours", "first", "last"),
+    [
+        ([21, 22, 23, 0, 1, 9, 10, 14], "02-28T21", "03-12T14"),
+        ([18, 20, 22, 2, 8, 16], "02-28T18", "03-12T16"),
+        ([9, 10, 14, 21, 23, 0, 2], "03-01T09", "03-13T02"),
+    ],
+)
+def test_a_night_session_keeps_the_order_of_its_file(evotrade, hours, first, last):
+    name = save(evotrade.folder, session_rows(hours))
+    rows = [line.split(",") for line in evotrade("inspect", name, "--bars").stdout.splitlines()[1:]]
+    assert [float(row[4]) for row in rows] == list(range(100, 100 + 10 * len(hours)))
+    assert (rows[0][0][5:13], rows[-1][0][5:13]) == (first, last)
+
+
+def test_a_twelve_hour_clock_with_no_pm_is_refused(evotrade):
+    errors = evotrade("inspect", save(evotrade.folder, session_rows([10, 11, 12, 1, 2, 3])), status=1).stderr
+    assert "line 5" in errors and "24-hour clock" in errors
+
+
+def test_evenings_that_are_only_listed_first_are_sorted(evotrade):
+    rows = [f"{day} {hour}:00,{100 + 24 * i + hour}\n" for i, day in enumerate(WEEK) for hour in (21, 22, 10, 11, 20)]
+    found = evotrade.json("inspect", save(evotrade.folder, "time,close\n" + "".join(rows)))
+    assert (found["first_time"], found["last_time"]) == ("2021-03-01T10:00:00Z", "2021-03-12T22:00:00Z")
+
+
+def stepping(minutes):
+    return table("time", itertools.accumulate((60 * step for step in minutes), initial=1_600_041_600))
+
+
+@pytest.mark.parametrize(
+    ("minutes", "warning"),
+    [
+        ([60] * 50 + [5] * 40, "line 52: the bar size changes from 1 hour to 5 minutes"),
+        ([1] * 37 + [1440] * 30, "line 40: the bar size changes from 1 minute to 1 day"),
+        ([1440] * 100 + [60] * 10, "line 102: the bar size changes from 1 day to 1 hour"),
+        ([60] * 30 + [37], "line 33: the last bar is out of step"),
+        ([1440] * 30 + [900], "line 33: the last bar is out of step"),
+    ],
+)
+def test_a_change_of_step_is_named_with_its_line(evotrade, minutes, warning):
+    assert warning in "\n".join(evotrade.json("inspect", save(evotrade.folder, stepping(minutes)))["warnings"])
+
+
+def test_a_thin_market_that_skips_most_minutes_has_no_change_of_size(evotrade):
+    generator = random.Random(1)
+    minutes = [1 + int(generator.expovariate(3 if i // 500 % 2 else 0.3)) for i in range(20000)]
+    assert "bar size" not in str(evotrade.json("inspect", save(evotrade.folder, stepping(minutes)))["warnings"])
+
+
+@pytest.mark.parametrize(("seconds", "is_unfinished"), [(1200, True), (3600, False)])
+def test_a_file_that_was_written_within_its_last_bar_is_named(evotrade, seconds, is_unfinished):
+    name = save(evotrade.folder, stepping([60] * 5))
+    os.utime(evotrade.folder / name, (0, 1_600_041_600 + 5 * 3600 + seconds))
+    assert ("may be unfinished" in str(evotrade.json("inspect", name)["warnings"])) == is_unfinished
