@@ -49,6 +49,9 @@ Parameter as_blob(const void *bytes, size_t size);
 /* Fails with SQLite's last error and its cure. */
 bool connection_failed(Database *database, Error *error);
 
+/* Outside a transaction: copies the log into the file, as far as readers allow, so that its room is used again. */
+MUST_CHECK bool database_empty_log(Database *database, Error *error);
+
 /* Each name is one in the files of sql/, given as a string literal. */
 typedef bool (*RowReader)(void *context, sqlite3_stmt *row, Error *error);
 MUST_CHECK bool statement_prepare(Database *database, const char *name, sqlite3_stmt **statement, Error *error);

@@ -263,9 +263,25 @@ bool database_end(Database *database, bool ok, Error *error) {
     return ok;
 }
 
-bool database_recover_space(Database *database, Error *error) {
+static bool run_in_turn(Database *database, const char *name, Error *error) {
     TRY(take_writer_lock(database, error));
-    bool ok = script_run(database, "recover_space", error) && script_run(database, "copy_log_back", error);
+    bool ok = script_run(database, name, error);
     lock_release(database, WRITER_LOCK);
     return ok;
+}
+
+bool database_empty_log(Database *database, Error *error) { return run_in_turn(database, "copy_log_back", error); }
+
+/* The pages that move go through the log, so on a full disk they move a few at a time. */
+bool database_recover_space(Database *database, Error *error) {
+    database->last_cause = SQLITE_OK;
+    if (run_in_turn(database, "recover_space", error)) return database_empty_log(database, error);
+    TRY(database->last_cause == SQLITE_FULL);
+    for (;;) {
+        int64_t free_pages;
+        TRY(database_empty_log(database, error) &&
+            statement_integer(database, "count_free_pages", NO_PARAMETERS, &free_pages, error));
+        if (free_pages == 0) return true;
+        TRY(run_in_turn(database, "recover_some_space", error));
+    }
 }

@@ -28,7 +28,7 @@ bool database_load_result(Database *database, ResultKey key, ResultRow *result, 
                           result, error);
 }
 
-bool database_add_contribution(Database *database, ResultKey key, Contribution contribution, Error *error) {
+bool database_add_contribution(Database *database, ResultKey key, ContributionRow contribution, Error *error) {
     return statement_run(database, "add_contribution",
                          WITH(RESULT_KEY(key), as_real(contribution.profit), as_real(contribution.costs_paid),
                               as_real(contribution.trades), as_real(contribution.exposure)),
@@ -37,12 +37,12 @@ bool database_add_contribution(Database *database, ResultKey key, Contribution c
 
 static bool read_contribution(void *contribution, sqlite3_stmt *row, Error *error) {
     (void)error;
-    *(Contribution *)contribution =
-        (Contribution){column_real(row, 0), column_real(row, 1), column_real(row, 2), column_real(row, 3)};
+    *(ContributionRow *)contribution =
+        (ContributionRow){column_real(row, 0), column_real(row, 1), column_real(row, 2), column_real(row, 3)};
     return true;
 }
 
-bool database_load_contribution(Database *database, ResultKey key, Contribution *contribution, Error *error) {
-    *contribution = (Contribution){NAN, NAN, NAN, NAN};
+bool database_load_contribution(Database *database, ResultKey key, ContributionRow *contribution, Error *error) {
+    *contribution = (ContributionRow){NAN, NAN, NAN, NAN};
     return statement_read(database, "load_contribution", WITH(RESULT_KEY(key)), read_contribution, contribution, error);
 }

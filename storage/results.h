@@ -25,8 +25,10 @@ MUST_CHECK bool database_load_result(Database *database, ResultKey key, ResultRo
 typedef struct {
     double profit, costs_paid, trades;
     double exposure; /* the mean size of its position, as a share of the portfolio */
-} Contribution;
+} ContributionRow;
 
-MUST_CHECK bool database_add_contribution(Database *database, ResultKey key, Contribution contribution, Error *error);
+MUST_CHECK bool database_add_contribution(Database *database, ResultKey key, ContributionRow contribution,
+                                          Error *error);
 /* All is NaN where the market had no bars in the period, the run has one market, or it dates from format 1. */
-MUST_CHECK bool database_load_contribution(Database *database, ResultKey key, Contribution *contribution, Error *error);
+MUST_CHECK bool database_load_contribution(Database *database, ResultKey key, ContributionRow *contribution,
+                                           Error *error);

@@ -129,13 +129,48 @@ bool database_reopen_run(Database *database, int64_t run_id, const Reopening *re
                          error);
 }
 
-bool database_delete_run(Database *database, int64_t run_id, Error *error) {
+static bool delete_with_folds(Database *database, int64_t run_id, Error *error) {
     TRY(database_claim_run(database, run_id, error));
     TRY(statement_run(database, "delete_run", WITH(as_integer(run_id)), error));
     for (;;) {
         int64_t fold_id;
         TRY(statement_integer(database, "find_child_run", WITH(as_integer(run_id)), &fold_id, error));
         if (!fold_id) return true;
-        TRY(database_delete_run(database, fold_id, error));
+        TRY(delete_with_folds(database, fold_id, error));
     }
+}
+
+static bool delete_at_once(Database *database, int64_t run_id, Error *error) {
+    return database_begin(database, error) && database_end(database, delete_with_folds(database, run_id, error), error);
+}
+
+/* Repeats a statement until it changes nothing, and empties the log before each time. */
+static bool run_in_steps(Database *database, const char *name, int64_t run_id, Error *error) {
+    for (bool changed = true; changed;) {
+        TRY(database_empty_log(database, error) && database_begin(database, error));
+        bool ok = statement_run(database, name, WITH(as_integer(run_id)), error);
+        changed = sqlite3_changes(database->connection) > 0;
+        TRY(database_end(database, ok, error));
+    }
+    return true;
+}
+
+/* Every page that a deletion changes goes through the log, so one transaction needs as much room as the run has.
+ * The first steps take the run back to its start, so that it is whole if the later ones are never taken. */
+static bool delete_in_steps(Database *database, int64_t run_id, Error *error) {
+    static const char *const STEPS[] = {"forget_checkpoints", "forget_progress", "drop_some_series",
+                                        "drop_some_fitness", "drop_some_networks"};
+    TRY(database_claim_run(database, run_id, error));
+    for (int64_t fold_id = 1; fold_id;) {
+        TRY(statement_integer(database, "find_child_run", WITH(as_integer(run_id)), &fold_id, error));
+        if (fold_id) TRY(delete_in_steps(database, fold_id, error));
+    }
+    for (size_t i = 0; i < COUNT_OF(STEPS); i++) TRY(run_in_steps(database, STEPS[i], run_id, error));
+    return delete_at_once(database, run_id, error);
+}
+
+bool database_delete_run(Database *database, int64_t run_id, Error *error) {
+    database->last_cause = SQLITE_OK;
+    if (delete_at_once(database, run_id, error)) return true;
+    return database->last_cause == SQLITE_FULL && delete_in_steps(database, run_id, error);
 }

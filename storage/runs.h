@@ -73,5 +73,5 @@ typedef struct {
  * that came later. */
 MUST_CHECK bool database_reopen_run(Database *database, int64_t run_id, const Reopening *reopening, Error *error);
 
-/* Claims and deletes a run and its folds. Its looks stay. */
+/* Outside a transaction: claims and deletes a run and its folds. Its looks stay. */
 MUST_CHECK bool database_delete_run(Database *database, int64_t run_id, Error *error);

@@ -16,7 +16,8 @@ Parameter as_text(const char *text) {
 
 static const char *cure_for(int code) {
     switch (code) {
-    case SQLITE_FULL: return "; free some disk space";
+    case SQLITE_FULL:
+        return "; free some disk space. With 2 MB, and as much as its -wal file holds, a run can be deleted";
     case SQLITE_IOERR: return "; check the disk and its free space";
     case SQLITE_BUSY: return "; another program has kept it locked for ten minutes";
     case SQLITE_NOMEM: return "; free some memory";

@@ -28,6 +28,10 @@ PRAGMA temp_store = MEMORY;
 PRAGMA query_only = ON;
 -- name: recover_space
 PRAGMA incremental_vacuum;
+-- name: recover_some_space
+PRAGMA incremental_vacuum(64);
+-- name: count_free_pages
+SELECT iif(auto_vacuum = 2, freelist_count, 0) FROM pragma_auto_vacuum, pragma_freelist_count;
 -- name: copy_log_back
 PRAGMA wal_checkpoint(PASSIVE);
 
@@ -72,6 +76,20 @@ UPDATE stored_runs SET generations = ?2, champion_id = nullif(?3, 0) WHERE run_i
 UPDATE stored_runs SET status = ?2, stop_reason = ?3 WHERE run_id = ?1;
 -- name: delete_run
 DELETE FROM stored_runs WHERE run_id = ?1;
+-- name: forget_checkpoints
+DELETE FROM stored_checkpoints WHERE run_id = ?1 AND generation > 0;
+-- name: forget_progress
+UPDATE stored_runs SET status = 'interrupted', stop_reason = 'deleting', generations = 0, champion_id = NULL
+WHERE run_id = ?1 AND stop_reason IS NOT 'deleting';
+-- name: drop_some_series
+DELETE FROM stored_series WHERE rowid IN (
+    SELECT rowid FROM stored_series
+    WHERE kind IN stored_slots AND network_id BETWEEN ?1 * 1000000000000 AND (?1 + 1) * 1000000000000 - 1 LIMIT 1000);
+-- name: drop_some_fitness
+DELETE FROM stored_fitness_rows WHERE run_id = ?1 AND (generation, island, first_member) IN (
+    SELECT generation, island, first_member FROM stored_fitness_rows WHERE run_id = ?1 LIMIT 1000);
+-- name: drop_some_networks
+DELETE FROM stored_networks WHERE network_id IN (SELECT network_id FROM stored_networks WHERE run_id = ?1 LIMIT 200);
 
 -- name: add_warning
 INSERT OR IGNORE INTO stored_warnings VALUES (?1, ?2, ?3);

@@ -228,8 +228,7 @@ static void the_last_two_checkpoints_and_the_inherited_one_are_kept(void **state
 
 static void delete_run(int64_t id) {
     reopen(OPEN_WRITE);
-    assert_ok(database_begin(database, &error) && database_delete_run(database, id, &error), error);
-    commit();
+    assert_ok(database_delete_run(database, id, &error), error);
 }
 
 static void runs_share_equal_columns_until_the_last_is_deleted(void **state) {

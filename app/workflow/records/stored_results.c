@@ -49,22 +49,13 @@ static bool save_headline(Database *database, ResultKey key, const Comparison *c
     return true;
 }
 
-static Contribution contribution_of(const Replay *replay, uint32_t market) {
-    const MarketReplay *part = &replay->parts[market];
-    const uint32_t *rows = replay->traded->timeline.rows[market];
-    double paid = 0, exposure = part->activity.exposure;
-    for (int kind = 0; kind < COST_COUNT; kind++) paid += part->activity.paid[kind];
-    /* An account of its own counts its own bars, and the portfolio counts rows. */
-    if (part->curve.count > 1) exposure *= (double)(rows[part->curve.count - 1] - rows[0]) / (part->curve.count - 1);
-    return (Contribution){replay->share * part->activity.profit, replay->share * paid, part->activity.trades,
-                          replay->share * exposure / (replay->portfolio.count - 1)};
-}
-
 static bool save_part(Database *database, ResultKey key, const Comparison *comparison, Error *error) {
     const Replay *own = &comparison->own;
+    Contribution part = replay_contribution(own, (uint32_t)key.market);
     return save_summary(database, key, comparison_summary(comparison, key.market), error) &&
            save_curve(database, SERIES_EQUITY, key, &own->parts[key.market].curve, error) &&
-           database_add_contribution(database, key, contribution_of(own, (uint32_t)key.market), error);
+           database_add_contribution(
+               database, key, (ContributionRow){part.profit, part.costs_paid, part.trades, part.exposure}, error);
 }
 
 /* They take the place of those that were recorded while it was a leader. */
@@ -157,6 +148,14 @@ bool summary_load(Database *database, int64_t network_id, int32_t market, Period
             time_parse(row.first_time, &summary->first_time) && time_parse(row.last_time, &summary->last_time);
         if (!summary->exists) return true;
     }
+    return true;
+}
+
+bool contribution_load(Database *database, int64_t network_id, uint32_t market, Period period, Contribution *part,
+                       Error *error) {
+    ContributionRow row;
+    TRY(database_load_contribution(database, (ResultKey){network_id, (int32_t)market, period}, &row, error));
+    *part = (Contribution){row.profit, row.costs_paid, row.trades, row.exposure};
     return true;
 }
 

@@ -22,8 +22,9 @@ MUST_CHECK bool joined_results_save(Database *database, int64_t walk_id, const C
 MUST_CHECK bool summary_load(Database *database, int64_t network_id, int32_t market, Period period, Summary *summary,
                              Error *error);
 
-/* A market's part in the portfolio is read with database_load_contribution, and the search's progress with
- * database_load_progress. */
+/* All is NaN where the market had no bars in the period, the run has one market, or it dates from format 1. */
+MUST_CHECK bool contribution_load(Database *database, int64_t network_id, uint32_t market, Period period,
+                                  Contribution *part, Error *error);
 
 /* Each of these appends, in order, and appends nothing where none is stored. `market` is as for summary_load. */
 

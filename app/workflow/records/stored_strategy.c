@@ -5,13 +5,14 @@
 
 #include "app/formats/json/strategy_json.h"
 #include "app/workflow/records/stored_markets.h"
+#include "app/workflow/verdicts/stored_verdicts.h"
 #include "data/base/memory.h"
 
 static bool parse_strategy(const StoredRun *run, Strategy *strategy, Error *error) {
     if (strategy_parse_origin(run->origin.strategy, strategy, error) &&
         (!run->champion.id || strategy_parse_champion(run->champion.genome, strategy, error)))
         return true;
-    error_add_context(error, "the strategy of run %" PRId64 " is damaged", run->id);
+    error_add_context(error, "cannot read the strategy of run %" PRId64, run->id);
     return false;
 }
 
@@ -26,11 +27,21 @@ static bool load_symbols(Database *database, int64_t run_id, Strategy *strategy,
     return ok;
 }
 
+static bool load_finding(Database *database, int64_t run_id, RunStrategy *loaded, Error *error) {
+    Verdict verdict;
+    TRY(verdict_of_run(database, run_id, &verdict, error));
+    snprintf(loaded->verdict, sizeof loaded->verdict, "%s", FINDING_NAMES[verdict.finding]);
+    loaded->caveat_count = MIN(verdict.caveat_count, COUNT_OF(loaded->caveats));
+    for (uint32_t i = 0; i < loaded->caveat_count; i++)
+        snprintf(loaded->caveats[i], sizeof loaded->caveats[i], "%.*s", (int)sizeof loaded->caveats[i] - 1,
+                 verdict.caveats[i]);
+    return true;
+}
+
 bool run_strategy_load(Database *database, const StoredRun *run, RunStrategy *loaded, Error *error) {
     *loaded = (RunStrategy){.run_id = run->id};
     snprintf(loaded->run_name, sizeof loaded->run_name, "%s", run->origin.name);
-    snprintf(loaded->verdict, sizeof loaded->verdict, "%s", run->finding);
-    TRY(parse_strategy(run, &loaded->strategy, error));
+    TRY(load_finding(database, run->id, loaded, error) && parse_strategy(run, &loaded->strategy, error));
     return loaded->strategy.symbols || load_symbols(database, run->id, &loaded->strategy, error);
 }
 

@@ -96,7 +96,7 @@ static bool list_runs(Task *task, Database *database, Error *error) {
 static bool delete_run(Task *task, Database *database, Error *error) {
     int64_t run_id;
     TRY(database_find_run(database, task->settings.delete_run, &run_id, error));
-    TRY(database_begin(database, error) && database_end(database, database_delete_run(database, run_id, error), error));
+    TRY(database_delete_run(database, run_id, error));
     Error later;
     if (!database_recover_space(database, &later))
         task_warn(task, "the file keeps its size, and later runs will use the room: %s", later.message);
