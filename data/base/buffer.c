@@ -27,15 +27,19 @@ void buffer_append(Buffer *buffer, const void *bytes, size_t size) {
 
 void buffer_append_text(Buffer *buffer, const char *text) { buffer_append(buffer, text, strlen(text)); }
 
+void buffer_vprintf(Buffer *buffer, const char *format, va_list arguments) {
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    char *added = buffer_extend(buffer, length < 0 ? SIZE_MAX : (size_t)length);
+    if (added) vsnprintf(added, (size_t)length + 1, format, arguments);
+}
+
 void buffer_printf(Buffer *buffer, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
-    char *added = buffer_extend(buffer, length < 0 ? SIZE_MAX : (size_t)length);
-    if (!added) return;
-    va_start(arguments, format);
-    vsnprintf(added, (size_t)length + 1, format, arguments);
+    buffer_vprintf(buffer, format, arguments);
     va_end(arguments);
 }
 

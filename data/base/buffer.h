@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "data/base/error.h"
+#include <stdarg.h>
 
 /* Starts as {0}. Once written to, `bytes` has a zero byte after its `size`. */
 typedef struct {
@@ -16,6 +17,8 @@ typedef struct {
 void buffer_append(Buffer *buffer, const void *bytes, size_t size);
 void buffer_append_text(Buffer *buffer, const char *text);
 void buffer_printf(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+void buffer_vprintf(Buffer *buffer, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+
 /* Adds `size` bytes for the caller to fill, and returns them; NULL after a failure. */
 char *buffer_extend(Buffer *buffer, size_t size);
 MUST_CHECK bool buffer_check(const Buffer *buffer, Error *error);

@@ -53,7 +53,7 @@ static inline float rank_among(float value, const float *latest, uint32_t count)
     for (uint32_t m = 0; m < count; m++) {
         below += latest[m] < value;
         above += latest[m] > value;
-        known += !isnan(latest[m]);
+        known += isnan(latest[m]) ? 0U : 1U;
     }
     return isnan(value) ? value : rank_of(below, above, known);
 }

@@ -29,7 +29,7 @@ typedef struct {
 } LatestValues;
 
 static void set_value(LatestValues *latest, uint32_t seat, float value) {
-    latest->known = latest->known + !isnan(value) - !isnan(latest->values[seat]);
+    latest->known = latest->known + (isnan(value) ? 0U : 1U) - (isnan(latest->values[seat]) ? 0U : 1U);
     latest->values[seat] = value;
     latest->tree[latest->count + seat] = isnan(value) ? 0 : value;
 }

@@ -3,6 +3,7 @@
 
 #include "data/bars.h"
 #include "data/base/range.h"
+#include <stddef.h>
 
 enum { MAX_FEATURES = 64, FEATURE_NAME_SIZE = 128, LONGEST_FEATURE_SPAN = 100000 };
 

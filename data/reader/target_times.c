@@ -88,7 +88,7 @@ static uint32_t open_after_instant(const Bars *bars, uint32_t open, int64_t inst
     return open;
 }
 
-bool place_targets(Series *series, const Bars *bars, const TargetClock *clock, MarketTargets *targets,
+bool place_targets(Series *series, const Bars *bars, const TargetClock *clock, StatedMarket *targets,
                    TargetMatches *matches, Error *error) {
     Matching matching;
     bool are_local_midnights = series->count > 1 && are_midnights(series, true);

@@ -28,5 +28,5 @@ MUST_CHECK bool target_clock_add_markets(TargetClock *clock, const Bars *markets
 void target_clock_destroy(TargetClock *clock);
 
 /* `series` has the targets as its closes, with their times settled. `targets` starts as zeros. */
-MUST_CHECK bool place_targets(Series *series, const Bars *bars, const TargetClock *clock, MarketTargets *targets,
+MUST_CHECK bool place_targets(Series *series, const Bars *bars, const TargetClock *clock, StatedMarket *targets,
                               TargetMatches *matches, Error *error);

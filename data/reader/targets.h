@@ -17,12 +17,12 @@ typedef struct {
     double *target; /* in force; zero before the first row */
     bool *stated;   /* a row stated it since the open before */
     bool *changed;  /* such a row changed it, even if another changed it back */
-} MarketTargets;
+} StatedMarket;
 
 typedef struct {
     uint32_t market_count;
-    MarketTargets *markets; /* all zero for a market that no row names, and for an input */
-    ReadWarnings warnings;  /* its `count`, `texts` and `kinds` */
+    StatedMarket *markets; /* all zero for a market that no row names, and for an input */
+    ReadWarnings warnings; /* its `count`, `texts` and `kinds` */
 } StatedTargets;
 
 /* `options` are those that the markets were read with. The `time_zone` applies, and the `date_format` if it fits.

@@ -99,8 +99,10 @@ bool decide_as_committee(Decisions *decisions, const Strategy *strategy, const M
     PeriodCounter periods = {0};
     CommitteeTask task = {decisions, period_count, 0, strategy, markets, tables, vectors,
                           .state = {.count = markets->count, .periods = &periods}};
-    bool ok = prepare(&task, error);
+    Decisions *last = &decisions[period_count - 1];
+    bool ok = prepare(&task, error) && ALLOCATE(last->usual_sizes, markets->count, error);
     for (uint32_t row = 0; ok && row < task.closes.count; row++) size_row(&task, row);
+    for (uint32_t m = 0; ok && m < markets->count; m++) last->usual_sizes[m] = task.state.markets[task.seat_of[m]].band;
     for (uint32_t m = 0; task.signals && m < markets->count; m++) memory_free(task.signals[m]);
     void *owned[] = {task.ranges,      task.signals,   task.seat_of,       task.seats,      task.by_seat,
                      task.row_signals, task.may_trade, task.state.markets, task.state.trees};

@@ -60,6 +60,7 @@ void decisions_destroy(Decisions *decisions) {
     for (uint32_t m = 0; decisions->decisions && m < decisions->targets.traded->market_count; m++)
         memory_free(decisions->decisions[m]);
     memory_free(decisions->decisions);
+    memory_free(decisions->usual_sizes);
     targets_destroy(&decisions->targets);
     *decisions = (Decisions){0};
 }

@@ -8,6 +8,7 @@
 typedef struct {
     Targets targets;
     uint8_t **decisions; /* a champion's [market][bar of the range]; NULL for a committee */
+    double *usual_sizes; /* a committee's [market] at the last bars, of which the buffer is a share; in the last period */
 } Decisions;
 
 /* The features that the strategy reads, unscaled. The caller destroys `tables`, after a failure too. */

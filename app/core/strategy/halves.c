@@ -119,3 +119,12 @@ bool halves_read(Halves *halves, Cursor bytes, Error *error) {
     cursor_read(&bytes, halves->intervals, bytes.left);
     return true;
 }
+
+bool halves_copy(Halves *copy, const Halves *halves, Error *error) {
+    Buffer bytes = {0};
+    halves_write(halves, &bytes);
+    *copy = (Halves){0};
+    bool ok = buffer_check(&bytes, error) && halves_read(copy, (Cursor){bytes.bytes, bytes.size, false}, error);
+    buffer_destroy(&bytes);
+    return ok;
+}

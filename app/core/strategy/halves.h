@@ -22,6 +22,7 @@ typedef struct {
  * ancestor, and only new time is drawn. The caller destroys `halves`, after a failure too. */
 MUST_CHECK bool halves_draw(Halves *halves, const Timeline *rows, uint32_t island_count, Random random,
                             const Halves *inherited, Error *error);
+MUST_CHECK bool halves_copy(Halves *copy, const Halves *halves, Error *error);
 void halves_destroy(Halves *halves);
 
 bool island_has_seen(const Halves *halves, uint32_t island, int64_t time);

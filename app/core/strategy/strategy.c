@@ -2,6 +2,17 @@
 
 #include "data/base/memory.h"
 
+bool strategy_copy_origin(Strategy *copy, const Strategy *strategy, Error *error) {
+    uint32_t count = strategy->symbol_count + strategy->input_count;
+    *copy = *strategy;
+    copy->symbols = NULL;
+    copy->genome = (Genome){0};
+    copy->committee = (Committee){0};
+    TRY(cost_table_copy(&copy->terms.by_symbol, &strategy->terms.by_symbol, error) && ALLOCATE(copy->symbols, count, error));
+    for (uint32_t i = 0; i < count; i++) TRY(copy->symbols[i] = memory_copy_text(strategy->symbols[i], error));
+    return true;
+}
+
 void strategy_destroy(Strategy *strategy) {
     for (uint32_t i = 0; strategy->symbols && i < strategy->symbol_count + strategy->input_count; i++)
         memory_free(strategy->symbols[i]);

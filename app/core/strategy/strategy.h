@@ -33,6 +33,8 @@ typedef struct {
     Committee committee;
 } Strategy;
 
+/* Copies all but the genome and the committee. The caller destroys `copy`, after a failure too. */
+MUST_CHECK bool strategy_copy_origin(Strategy *copy, const Strategy *strategy, Error *error);
 void strategy_destroy(Strategy *strategy);
 
 /* The first bar of a history at which it can decide. */
@@ -51,5 +53,7 @@ typedef struct {
     int64_t run_id; /* zero where a file does not say */
     char run_name[TERM_TEXT_SIZE];
     char verdict[16]; /* the run's finding; empty where a file does not say */
+    uint32_t caveat_count;
+    char caveats[10][400]; /* those of that verdict */
     Strategy strategy;
 } RunStrategy;

@@ -24,9 +24,8 @@ bool markets_create(Markets *markets, const Bars *bars, uint32_t count, const Tr
     TRY(ALLOCATE(markets->rules, markets->count, error) && ALLOCATE(markets->sessions, markets->count, error));
     for (uint32_t m = 0; m < markets->count; m++) {
         markets->rules[m] = rules_for_symbol(terms, bars[m].market);
-        if (!bars[m].from_bid_and_ask) continue;
-        markets->rules[m].costs.point = 1;
-        markets->rules[m].costs.quotes = QUOTES_MID;
+        if (bars[m].spread_is_in_prices) markets->rules[m].costs.point = 1;
+        if (bars[m].prices_are_mids) markets->rules[m].costs.quotes = QUOTES_MID;
     }
     if (!has_session(&terms->session)) return true;
     Session session;

@@ -225,3 +225,15 @@ void replay_destroy(Replay *replay) {
     curve_destroy(&replay->portfolio);
     *replay = (Replay){0};
 }
+
+Contribution replay_contribution(const Replay *replay, uint32_t market) {
+    if (replay->portfolio.count < 2 || replay->traded->ranges[market].count == 0) return (Contribution){NAN, NAN, NAN, NAN};
+    const MarketReplay *part = &replay->parts[market];
+    const uint32_t *rows = replay->traded->timeline.rows[market];
+    double paid = 0, exposure = part->activity.exposure;
+    for (int kind = 0; kind < COST_COUNT; kind++) paid += part->activity.paid[kind];
+    /* An account of its own counts its own bars, and the portfolio counts rows. */
+    if (part->curve.count > 1) exposure *= (double)(rows[part->curve.count - 1] - rows[0]) / (part->curve.count - 1);
+    return (Contribution){replay->share * part->activity.profit, replay->share * paid, part->activity.trades,
+                          replay->share * exposure / (replay->portfolio.count - 1)};
+}

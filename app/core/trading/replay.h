@@ -45,6 +45,15 @@ static inline const Curve *replay_curve(const Replay *replay) {
     return replay->markets->count == 1 ? &replay->parts[0].curve : &replay->portfolio;
 }
 
+/* One market's part in a portfolio. Money is in shares of the portfolio's starting capital. */
+typedef struct {
+    double profit, costs_paid, trades;
+    double exposure; /* the mean size of its position, as a share of the portfolio */
+} Contribution;
+
+/* All is NaN for a market with no bars, or for the only one. */
+Contribution replay_contribution(const Replay *replay, uint32_t market);
+
 typedef enum { KEEP_EVERYTHING, KEEP_CURVES } ReplayDetail;
 
 /* A market with no bars among the traded ones takes no share. The caller destroys `replay`, after a failure too. */

@@ -31,13 +31,9 @@ bool session_create(Session *session, const SessionSettings *settings, Error *er
 
 void session_destroy(Session *session) { zone_destroy(&session->zone); }
 
-static int64_t session_at(const Session *session, int64_t opened, int64_t length, int64_t size) {
-    if (is_a_day_or_more(size)) {
-        int64_t date = time_to_days(opened) * SESSION_DAY;
-        return session_of(&session->hours, date, date + whole_periods(size + SESSION_DAY / 2, SESSION_DAY) * SESSION_DAY);
-    }
-    int64_t local = opened + zone_offset_at(&session->zone, opened) * MICROSECONDS_A_SECOND;
-    return session_of(&session->hours, local, local + length);
+int64_t session_at(const Session *session, int64_t opened, int64_t length, int64_t size) {
+    int64_t offset = zone_offset_at(&session->zone, opened) * MICROSECONDS_A_SECOND;
+    return session_by_clock(&session->hours, opened, length, size, offset);
 }
 
 static int64_t session_of_bar(const Session *session, const Bars *bars, uint32_t bar, int64_t size) {

@@ -4,7 +4,7 @@
 #include "app/core/trading/session_hours.h"
 #include "app/core/trading/terms.h"
 #include "data/bars.h"
-#include "data/reader/zone.h"
+#include "data/zone.h"
 
 typedef struct {
     SessionHours hours;
@@ -17,3 +17,6 @@ void session_destroy(Session *session);
 
 /* Fills flags[bars->count] with SESSION_CLOSED and SESSION_ENDS. Bars of a day or more go by their dates. */
 void session_mark(const Session *session, const Bars *bars, uint8_t *flags);
+
+/* The session of a bar that opens at a time in UTC, among bars of `size`; or NO_SESSION. */
+int64_t session_at(const Session *session, int64_t opened, int64_t length, int64_t size);

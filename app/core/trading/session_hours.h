@@ -24,3 +24,12 @@ static inline int64_t session_of(const SessionHours *hours, int64_t opened, int6
     if (hours->flat_weekends && closed > first_monday + (7 * week + 5) * SESSION_DAY) return NO_SESSION;
     return day + week;
 }
+
+/* The same, for a bar that opened at a time in UTC, when the local clock was `offset` ahead. Bars whose usual size is a
+ * day or more go by their dates. */
+static inline int64_t session_by_clock(const SessionHours *hours, int64_t opened, int64_t length, int64_t size,
+                                       int64_t offset) {
+    if (size < SESSION_DAY / 24 * 23) return session_of(hours, opened + offset, opened + offset + length);
+    int64_t date = whole_periods(opened, SESSION_DAY) * SESSION_DAY;
+    return session_of(hours, date, date + whole_periods(size + SESSION_DAY / 2, SESSION_DAY) * SESSION_DAY);
+}

@@ -2,8 +2,6 @@
 
 #include "data/base/memory.h"
 
-enum { SHORTEST_PERIOD = 2 };
-
 /* Places on the timeline. */
 typedef struct {
     uint32_t *places;
@@ -40,7 +38,7 @@ static bool shape_fold(const Timeline *timeline, FoldRequest request, double val
     uint32_t start = request.anchored ? 0 : span_move(timeline, test, request.training, -1);
     uint32_t validating = (uint32_t)((test - start) * validation_share + 0.5);
     if (test - start - validating < SHORTEST_PERIOD || (validation_share > 0 && validating < SHORTEST_PERIOD))
-        return FAIL_USAGE(error, "a fold has %u bars to train and validate on, which is too few; raise --train-span",
+        return FAIL_USAGE(error, "a fold has %u bars to train and validate on, which is too few; raise `train-span`",
                           test - start);
     const int64_t *time = timeline->time;
     *fold = (Fold){{time[start], time[test - validating], time[test], end < timeline->count ? time[end] : INT64_MAX}};
@@ -51,10 +49,10 @@ static bool shape_folds(const Timeline *timeline, FoldRequest request, double va
                         FoldPlan *plan, Error *error) {
     size_t count = request.count ? request.count : cuts->count;
     if (count > cuts->count)
-        return FAIL_USAGE(error, "only %zu folds fit that span and step, and --walk-forward asks for %zu", cuts->count,
+        return FAIL_USAGE(error, "only %zu folds fit that span and step, and `walk-forward` asks for %zu", cuts->count,
                           count);
     if (count > MAX_FOLDS)
-        return FAIL_USAGE(error, "that step makes %zu folds, and the most is %d; raise --step", count, MAX_FOLDS);
+        return FAIL_USAGE(error, "that step makes %zu folds, and the most is %d; raise `step`", count, MAX_FOLDS);
     TRY(ALLOCATE(plan->folds, count, error));
     for (size_t i = cuts->count - count; i < cuts->count; i++)
         TRY(shape_fold(timeline, request, validation_share, cuts->places[i],
@@ -69,7 +67,7 @@ bool folds_plan(const Timeline *timeline, FoldRequest request, double validation
     uint32_t first = span_move(timeline, 0, request.training, 1);
     if (timeline->count - first < SHORTEST_PERIOD)
         return FAIL_USAGE(error,
-                          "the training span leaves none of the %u bars after warm-up to test on; lower --train-span",
+                          "the training span leaves none of the %u bars after warm-up to test on; lower `train-span`",
                           timeline->count);
     Cuts cuts = {0};
     bool ok = (span_is_set(request.step) ? cut_by_step(timeline, first, request.step, &cuts, error)
@@ -82,10 +80,8 @@ bool folds_plan(const Timeline *timeline, FoldRequest request, double validation
 Periods fold_periods(const Fold *fold, const Bars *bars, uint32_t warm_up) {
     Periods periods;
     for (int period = 0; period < PERIOD_COUNT; period++) {
-        uint32_t start = bars_first_from(bars, fold->starts[period]),
-                 end = bars_first_from(bars, fold->starts[period + 1]);
-        uint32_t first = MIN(MAX(start, warm_up), end);
-        periods.bars[period] = (Range){first, end - first >= SHORTEST_PERIOD ? end - first : 0};
+        periods.bars[period] = period_between(bars_first_from(bars, fold->starts[period]),
+                                              bars_first_from(bars, fold->starts[period + 1]), warm_up);
     }
     return periods;
 }

@@ -1,5 +1,5 @@
-/* A few of a market's closes, by which it is known again under another name, in a longer file, from another vendor or
- * adjusted anew. It is stored as it lies in memory. */
+/* A few of a market's closes, by which it is known again: under another name, in a longer file, from another vendor,
+ * adjusted anew, inverted, resampled, cut to a session or on another clock. It is stored as it lies in memory. */
 #pragma once
 
 #include "data/bars.h"
@@ -16,7 +16,8 @@ typedef struct {
 /* For a range of one bar or more. */
 MarketFingerprint market_fingerprint_of(const Bars *bars, Range range);
 
-bool market_fingerprint_overlaps(const MarketFingerprint *sketch, const Bars *bars, Range range);
+bool market_fingerprint_overlaps(const MarketFingerprint *fingerprint, const Bars *bars, Range range);
 
-/* Whether the bars make all but the same moves, over the part of the sketch that they span. */
-bool market_fingerprint_resembles(const MarketFingerprint *sketch, const Bars *bars);
+/* Whether the bars follow the same path, over the part of the fingerprint that they span. With the same name it takes
+ * less, and where they span too little to tell, the name decides. */
+bool market_fingerprint_matches(const MarketFingerprint *fingerprint, const Bars *bars, bool has_same_name);

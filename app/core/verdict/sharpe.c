@@ -3,20 +3,10 @@
 #include <math.h>
 
 #include "app/core/trading/quantile.h"
+#include "app/core/verdict/tails.h"
 #include "data/base/memory.h"
 
 enum { RESAMPLES = 1999 };
-
-double normal_tail(double z) { return 0.5 * erfc(z * M_SQRT1_2); }
-
-double normal_tail_point(double chance) {
-    double low = -40, high = 40;
-    for (int halving = 0; halving < 64; halving++) {
-        double middle = (low + high) / 2;
-        *(normal_tail(middle) > chance ? &low : &high) = middle;
-    }
-    return low;
-}
 
 TrackRecord track_record_of(const Curve *curve) {
     double count = curve->count - 1, mean = 0, second = 0, third = 0, fourth = 0;

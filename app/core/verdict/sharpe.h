@@ -4,10 +4,6 @@
 #include "app/core/trading/curve.h"
 #include "data/base/random.h"
 
-/* The chance that a standard normal number exceeds z, and the z that it exceeds with a given chance. */
-double normal_tail(double z);
-double normal_tail_point(double chance);
-
 /* A series of returns. All but the count are NaN if they never vary. A normal distribution has a kurtosis of 3. */
 typedef struct {
     double count, sharpe, skew, kurtosis;

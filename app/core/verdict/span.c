@@ -20,7 +20,7 @@ static const struct {
     {"min", 100000000, {.microseconds = 60 * MICROSECONDS_A_SECOND}},
 };
 
-bool span_parse(const char *text, const char *flag, Span *span, Error *error) {
+bool span_parse(const char *text, const char *setting, Span *span, Error *error) {
     *span = (Span){0};
     if (!*text) return true;
     char *unit;
@@ -30,7 +30,7 @@ bool span_parse(const char *text, const char *flag, Span *span, Error *error) {
         *span = (Span){count * UNITS[i].one.bars, count * UNITS[i].one.months, count * UNITS[i].one.microseconds};
         return true;
     }
-    return FAIL_USAGE(error, "%s: \"%s\" is not a span such as 2y, 6mo, 4w, 30d, 12h, 90min, or 500 for bars", flag,
+    return FAIL_USAGE(error, "`%s`: \"%s\" is not a span such as 2y, 6mo, 4w, 30d, 12h, 90min, or 500 for bars", setting,
                       text);
 }
 

@@ -1,34 +1,25 @@
 #include "app/core/verdict/verdict.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "app/core/verdict/artefacts.h"
+#include "app/core/verdict/caveats.h"
 #include "app/core/verdict/sharpe.h"
-#include "app/core/verdict/timing.h"
+#include "app/core/verdict/tails.h"
+#include "app/core/verdict/unreachable.h"
+#include "app/core/verdict/what_if.h"
+#include "data/base/memory.h"
+#include "data/base/parallel.h"
 #include "data/base/text.h"
 
 enum { FEWEST_BARS = 100, FEWEST_TRADES = 10 };
 
 const char *const FINDING_NAMES[FINDING_COUNT] = {"untested", "inconclusive", "no-edge", "edge"};
 
-const char *const EVIDENCE_NAMES[EVIDENCE_COUNT] = {
-    [EVIDENCE_P_VALUE] = "p_value",
-    [EVIDENCE_LEVEL] = "level",
-    [EVIDENCE_LOOK] = "look",
-    [EVIDENCE_STATISTIC] = "statistic",
-    [EVIDENCE_DRAWS] = "draws",
-    [EVIDENCE_SHARPE_LOW] = "sharpe_low",
-    [EVIDENCE_SHARPE_HIGH] = "sharpe_high",
-    [EVIDENCE_PROBABILISTIC_SHARPE] = "probabilistic_sharpe",
-    [EVIDENCE_DETECTABLE_SHARPE] = "detectable_sharpe",
-    [EVIDENCE_BREAK_EVEN_FEE] = "break_even_fee",
-    [EVIDENCE_NETWORKS_TRIED] = "networks_tried",
-    [EVIDENCE_LUCKIEST_SHARPE] = "luckiest_sharpe",
-    [EVIDENCE_DEFLATED_SHARPE] = "deflated_sharpe",
-};
+#define EVIDENCE_NAME(constant, key) key,
+const char *const EVIDENCE_NAMES[EVIDENCE_COUNT] = {EVIDENCE(EVIDENCE_NAME)};
 
 Verdict verdict_untested(const char *reason) {
     Verdict verdict = {.finding = FINDING_UNTESTED};
@@ -46,84 +37,174 @@ void verdict_add_sentence(Verdict *verdict, const char *format, ...) {
     va_end(arguments);
 }
 
-static double years_of(const Curve *curve) { return years_between(curve->time[0], curve->time[curve->count - 1]); }
-static double annualiser_of(const Curve *curve) { return sqrt((curve->count - 1) / years_of(curve)); }
-
-static bool gather_evidence(const Test *test, double *evidence, Error *error) {
-    const Curve *curve = replay_curve(test->replay);
-    Random random = random_stream(test->seed, RANDOM_BOOTSTRAP);
-    double level = level_of_look(test->look), low, high;
-    Timing timing;
-    TRY(timing_test(test->replay, test->rules, test->memory, level, random_branch(random, 0), &timing, error));
-    TRY(sharpe_interval(curve, random_branch(random, 1), &low, &high, error));
-    evidence[EVIDENCE_P_VALUE] = timing.p_value;
-    evidence[EVIDENCE_LEVEL] = level;
-    evidence[EVIDENCE_LOOK] = test->look;
-    evidence[EVIDENCE_STATISTIC] = timing.statistic;
-    evidence[EVIDENCE_DRAWS] = timing.shifts;
-    evidence[EVIDENCE_SHARPE_LOW] = low * annualiser_of(curve);
-    evidence[EVIDENCE_SHARPE_HIGH] = high * annualiser_of(curve);
-    evidence[EVIDENCE_PROBABILISTIC_SHARPE] = probabilistic_sharpe(track_record_of(curve), 0);
-    evidence[EVIDENCE_DETECTABLE_SHARPE] = detectable_yearly_sharpe(years_of(curve), level);
-    evidence[EVIDENCE_BREAK_EVEN_FEE] = break_even_fee(test->replay, test->rules);
-    return true;
+void verdict_add_caveat(Verdict *verdict, const char *format, ...) {
+    if (verdict->caveat_count == MAX_CAVEATS) return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(verdict->caveats[verdict->caveat_count++], CAVEAT_SIZE, format, arguments);
+    va_end(arguments);
 }
 
-static bool level_is_in_reach(const Verdict *verdict) {
-    return 1 / (verdict->evidence[EVIDENCE_DRAWS] + 1) <= verdict->evidence[EVIDENCE_LEVEL];
+/* What is measured of a test. The parts need nothing from each other, so they share the threads. */
+typedef struct {
+    const Test *test;
+    SkillRows rows;
+    Skill skill;
+    Performance late, costly;
+    double break_even, sharpe_low, sharpe_high;
+} Measurements;
+
+enum { MEASURE_BREAK_EVEN, MEASURE_SKILL, MEASURE_LATE, MEASURE_COSTLY, MEASURE_INTERVAL, MEASUREMENT_COUNT };
+
+static bool measure(void *context, size_t part, Error *error) {
+    Measurements *into = context;
+    const Test *test = into->test;
+    switch (part) {
+    case MEASURE_BREAK_EVEN: return find_break_even_fee(test->replay, test->targets, &into->break_even, error);
+    case MEASURE_SKILL:
+        return skill_rows_create(&into->rows, test, error) &&
+               skill_measure(&into->rows, (SkillVariant){0}, &into->skill, error);
+    case MEASURE_LATE: return performance_a_bar_late(test->replay->markets, test->targets, &into->late, error);
+    case MEASURE_COSTLY: return performance_at_double_costs(test->replay->markets, test->targets, &into->costly, error);
+    default:
+        return sharpe_interval(replay_curve(test->replay), random_branch(random_stream(test->seed, RANDOM_BOOTSTRAP), 1),
+                               &into->sharpe_low, &into->sharpe_high, error);
+    }
+}
+
+static void fill_evidence(const Measurements *measured, double *evidence) {
+    const Test *test = measured->test;
+    const Curve *curve = replay_curve(test->replay);
+    evidence[EVIDENCE_P_VALUE] = measured->skill.p_value;
+    evidence[EVIDENCE_LEVEL] = level_of_look(test->look.number) / MAX(test->tried, 1);
+    evidence[EVIDENCE_LOOK] = test->look.number;
+    evidence[EVIDENCE_STATISTIC] = measured->skill.statistic;
+    evidence[EVIDENCE_DRAWS] = measured->skill.terms;
+    evidence[EVIDENCE_SHARPE_LOW] = measured->sharpe_low * curve_annualiser(curve);
+    evidence[EVIDENCE_SHARPE_HIGH] = measured->sharpe_high * curve_annualiser(curve);
+    evidence[EVIDENCE_PROBABILISTIC_SHARPE] = probabilistic_sharpe(track_record_of(curve), 0);
+    evidence[EVIDENCE_DETECTABLE_SHARPE] = detectable_yearly_sharpe(curve_years(curve), evidence[EVIDENCE_LEVEL]);
+    evidence[EVIDENCE_BREAK_EVEN_FEE] = measured->break_even;
+    evidence[EVIDENCE_TIMING] = measured->skill.timing;
+    evidence[EVIDENCE_SELECTION] = measured->skill.selection;
+    evidence[EVIDENCE_ALPHA] = measured->skill.alpha;
+    evidence[EVIDENCE_BETA] = measured->skill.beta;
+    evidence[EVIDENCE_LATE_SHARPE] = measured->late.sharpe;
+    evidence[EVIDENCE_COSTLY_SHARPE] = measured->costly.sharpe;
+    evidence[EVIDENCE_TRIED] = MAX(test->tried, 1);
+    evidence[EVIDENCE_DATABASE_LOOKS] = test->look.in_database ? (double)test->look.in_database : NAN;
 }
 
 /* Gives the sentence that says why there is nothing to weigh, if that is so. */
-static bool is_unreadable(const Test *test, Verdict *verdict) {
-    const double *figures = test->replay->headline.figures.of;
-    describe_artefact(test->replay, test->rules, verdict->reason, REASON_SIZE);
-    if (*verdict->reason) return true;
-    if (figures[FIGURE_BARS] < FEWEST_BARS)
-        verdict_add_sentence(verdict, "There are only %.0f test bars, and it takes %d to tell an edge from luck.",
-                             figures[FIGURE_BARS], FEWEST_BARS);
-    else if (figures[FIGURE_TRADES] < FEWEST_TRADES)
-        verdict_add_sentence(verdict, "The test bars saw %.0f trade%s, and it takes %d to tell timing from luck.",
-                             figures[FIGURE_TRADES], figures[FIGURE_TRADES] == 1 ? "" : "s", FEWEST_TRADES);
-    return *verdict->reason;
+static bool is_unreadable(const Measurements *measured, Verdict *verdict) {
+    const Replay *replay = measured->test->replay;
+    double trades = replay->activity.trades;
+    if (describe_artefact(replay, measured->break_even, verdict)) return true;
+    if (replay_curve(replay)->count < FEWEST_BARS)
+        verdict_add_sentence(verdict, "There are only %u test bars, and it takes %d to tell an edge from luck.",
+                             replay_curve(replay)->count, FEWEST_BARS);
+    else if (bets_of(replay) < FEWEST_TRADES)
+        verdict_add_sentence(verdict, "The test bars saw %.0f trade%s, and it takes %d to tell timing from luck.", trades,
+                             trades == 1 ? "" : "s", FEWEST_TRADES);
+    return verdict_exists(verdict);
 }
 
-static Finding weigh(const Test *test, Verdict *verdict) {
-    const Curve *curve = replay_curve(test->replay);
-    double p_value = verdict->evidence[EVIDENCE_P_VALUE], growth = equity_log(curve->equity[curve->count - 1]);
-    bool profits = growth > 0, passes = p_value <= verdict->evidence[EVIDENCE_LEVEL];
-    bool nearly = !passes && p_value <= FALSE_EDGE_RATE;
-    const char *timing = nearly ? "did not beat chance by enough" : "was no better than chance";
+/* Whether each market has one target, from when it is first taken. The flat bar that starts a fold does not count. */
+static bool only_holds(const Test *test) {
+    const Targets *targets = test->targets;
+    for (uint32_t m = 0; !test->only_holds && m < targets->traded->market_count; m++) {
+        const MarketTargets *market = &targets->markets[m];
+        double first = 0;
+        if (test->replay->markets->sessions[m]) return false;
+        for (uint32_t i = 1; i < targets->traded->ranges[m].count; i++) {
+            if (first == 0) first = market->at_open[i];
+            if (market->at_open[i] != first && !(market->marks[i - 1] & MARK_LAST)) return false;
+        }
+    }
+    return true;
+}
+
+/* The statistic is at most the root of its number of terms. */
+static double least_p_value(const Skill *skill) { return student_tail(sqrt(skill->terms), skill->degrees); }
+
+static Finding weigh(const Measurements *measured, Verdict *verdict) {
+    const Replay *replay = measured->test->replay;
+    const Curve *curve = replay_curve(replay);
+    double p_value = measured->skill.p_value, level = verdict->evidence[EVIDENCE_LEVEL], growth = curve_log_return(curve);
+    bool profits = growth > 0, passes = p_value <= level, nearly = !passes && p_value <= FALSE_EDGE_RATE;
     double change = fabs(expm1(growth));
-    verdict_add_sentence(verdict,
-                         "On %s test bars the strategy %s %s after costs, %s its timing %s at the same exposure and "
-                         "turnover (p = %.2g).",
-                         format_count(curve->count).text, profits ? "made" : "lost",
-                         change < 1e4 ? format_percent(change, change < 0.001 ? 3 : 1).text : "over 1,000,000%",
-                         profits == passes ? "and" : "but", passes ? "beat chance" : timing, p_value);
+    verdict_add_sentence(verdict, "On %s test bars the strategy %s %s after costs,", format_count(curve->count).text,
+                         profits ? "made" : "lost",
+                         change < 1e4 ? format_percent(change, change < 0.001 ? 3 : 1).text : "over 1,000,000%");
+    if (only_holds(measured->test)) {
+        verdict_add_sentence(verdict, "but it only holds its markets, and holding is no edge.");
+        return FINDING_NO_EDGE;
+    }
+    verdict_add_sentence(verdict, "%s its %s %s (p = %.2g).", profits == passes ? "and" : "but",
+                         replay->markets->count > 1 ? "timing and choice of markets" : "timing",
+                         passes   ? "beat chance"
+                         : nearly ? "did not beat chance by enough"
+                                  : "did no better than chance could",
+                         p_value);
     if (profits && passes) return FINDING_EDGE;
-    return profits && nearly && !level_is_in_reach(verdict) ? FINDING_INCONCLUSIVE : FINDING_NO_EDGE;
+    return profits && nearly && least_p_value(&measured->skill) > level ? FINDING_INCONCLUSIVE : FINDING_NO_EDGE;
 }
 
-static void explain_level(Verdict *verdict) {
+static bool check_reach(const Measurements *measured, Verdict *verdict, Error *error) {
+    const Test *test = measured->test;
+    Doubt doubt = {""};
+    if (curve_log_return(replay_curve(test->replay)) > 0 && measured->skill.p_value <= FALSE_EDGE_RATE && !only_holds(test))
+        TRY(find_unreachable_profit(&measured->rows, &measured->skill, verdict->evidence[EVIDENCE_LEVEL], &doubt, error));
+    if (test->trusts_data) {
+        verdict_add_sentence(verdict, "You vouched for the data, so its checks decided nothing.");
+        if (*doubt.text) verdict_add_caveat(verdict, "%s", doubt.text);
+    } else if (*doubt.text) {
+        verdict->finding = FINDING_INCONCLUSIVE;
+        verdict_add_sentence(verdict, "%s If the data is sound, vouch for it with trust-data.", doubt.text);
+    }
+    return true;
+}
+
+static void explain_level(const Measurements *measured, Verdict *verdict) {
+    const Test *test = measured->test;
     const double *evidence = verdict->evidence;
-    verdict_add_sentence(verdict,
-                         "This is look %.0f at these test dates, so an edge needs p <= %.2g, which holds the chance "
-                         "of a false one over all looks to 5%%.",
-                         evidence[EVIDENCE_LOOK], evidence[EVIDENCE_LEVEL]);
-    if (!level_is_in_reach(verdict))
-        verdict_add_sentence(verdict, "These bars cannot give a p below %.2g, so only new bars can show an edge.",
-                             1 / (evidence[EVIDENCE_DRAWS] + 1));
-    else if (verdict->finding != FINDING_EDGE)
-        verdict_add_sentence(verdict, "A test of this length could well miss a true Sharpe ratio below %s.",
+    verdict_add_sentence(verdict, "This is look %u at these test dates%s", test->look.number, test->tried > 1 ? "" : ",");
+    if (test->tried > 1) verdict_add_sentence(verdict, "and the best of %s tried,", format_count(test->tried).text);
+    verdict_add_sentence(verdict, "so an edge needs p <= %.2g, which holds the chance of a false one over all looks to 5%%.",
+                         evidence[EVIDENCE_LEVEL]);
+    if (test->look.in_database > test->look.number)
+        verdict_add_sentence(verdict, "The database holds %s looks in all.", format_count(test->look.in_database).text);
+    if (verdict->finding == FINDING_EDGE) return;
+    if (least_p_value(&measured->skill) > evidence[EVIDENCE_LEVEL])
+        verdict_add_sentence(verdict, "These bars and trades cannot give a p below %.2g, so only more can show an edge.",
+                             least_p_value(&measured->skill));
+    else if (verdict->finding == FINDING_NO_EDGE)
+        verdict_add_sentence(verdict,
+                             "So an edge is not shown, which is not to say that there is none: a test of this length "
+                             "could well miss a true Sharpe ratio below %s.",
                              format_decimal(evidence[EVIDENCE_DETECTABLE_SHARPE], 1).text);
 }
 
-bool verdict_judge(const Test *test, Verdict *verdict, Error *error) {
-    *verdict = verdict_untested("");
-    TRY(gather_evidence(test, verdict->evidence, error));
-    verdict->finding = is_unreadable(test, verdict) ? FINDING_INCONCLUSIVE : weigh(test, verdict);
-    explain_level(verdict);
+static bool conclude(const Measurements *measured, Verdict *verdict, Error *error) {
+    fill_evidence(measured, verdict->evidence);
+    add_caveats(measured->test, verdict);
+    if (is_unreadable(measured, verdict)) {
+        verdict->finding = FINDING_INCONCLUSIVE;
+    } else {
+        verdict->finding = weigh(measured, verdict);
+        TRY(check_reach(measured, verdict, error));
+    }
+    explain_level(measured, verdict);
     return true;
+}
+
+bool verdict_judge(const Test *test, Verdict *verdict, Error *error) {
+    Measurements measured = {.test = test};
+    *verdict = verdict_untested("");
+    bool ok = run_in_parallel(measure, &measured, MEASUREMENT_COUNT, test->replay->traded->bar_count, error) &&
+              conclude(&measured, verdict, error);
+    skill_rows_destroy(&measured.rows);
+    return ok;
 }
 
 /* The variance is that of a ratio measured with no skill. The search's own spread mostly shows who pays most fees. */
@@ -132,6 +213,6 @@ void verdict_deflate(Verdict *verdict, const Curve *training, double networks_tr
     TrackRecord record = track_record_of(training);
     double luckiest = luckiest_sharpe(networks_tried, 1 / (record.count - 1));
     verdict->evidence[EVIDENCE_NETWORKS_TRIED] = networks_tried;
-    verdict->evidence[EVIDENCE_LUCKIEST_SHARPE] = luckiest * annualiser_of(training);
+    verdict->evidence[EVIDENCE_LUCKIEST_SHARPE] = luckiest * curve_annualiser(training);
     verdict->evidence[EVIDENCE_DEFLATED_SHARPE] = probabilistic_sharpe(record, luckiest);
 }

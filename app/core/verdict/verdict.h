@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/core/trading/replay.h"
+#include "data/features/features.h"
 
 /* The chance of a false edge, over all the looks at one test period. */
 #define FALSE_EDGE_RATE 0.05
@@ -10,48 +11,74 @@ typedef enum { FINDING_UNTESTED, FINDING_INCONCLUSIVE, FINDING_NO_EDGE, FINDING_
 
 extern const char *const FINDING_NAMES[FINDING_COUNT];
 
-/* Sharpe ratios are yearly. */
-typedef enum {
-    EVIDENCE_P_VALUE,
-    EVIDENCE_LEVEL,     /* the largest p-value that counts as an edge */
-    EVIDENCE_LOOK,      /* from 1 */
-    EVIDENCE_STATISTIC, /* what was ranked */
-    EVIDENCE_DRAWS,     /* the shifts or permutations that it was ranked among */
-    EVIDENCE_SHARPE_LOW,
-    EVIDENCE_SHARPE_HIGH,
-    EVIDENCE_PROBABILISTIC_SHARPE,
-    EVIDENCE_DETECTABLE_SHARPE,
-    EVIDENCE_BREAK_EVEN_FEE,
-    EVIDENCE_NETWORKS_TRIED,
-    EVIDENCE_LUCKIEST_SHARPE, /* what the best of those would show in training with no skill */
-    EVIDENCE_DEFLATED_SHARPE, /* the confidence that the training ratio is above that */
-    EVIDENCE_COUNT
-} Evidence;
+/* X(constant, JSON key and SQL column). Sharpe ratios and alpha are yearly. */
+#define EVIDENCE(X)                                                                                          \
+    X(EVIDENCE_P_VALUE, "p_value")                                                                           \
+    X(EVIDENCE_LEVEL, "level")         /* the largest p-value that counts as an edge */                      \
+    X(EVIDENCE_LOOK, "look")           /* from 1 */                                                          \
+    X(EVIDENCE_STATISTIC, "statistic") /* the skill, or what was ranked among permutations */                \
+    X(EVIDENCE_DRAWS, "draws")         /* its terms, or the permutations */                                  \
+    X(EVIDENCE_SHARPE_LOW, "sharpe_low")                                                                     \
+    X(EVIDENCE_SHARPE_HIGH, "sharpe_high")                                                                   \
+    X(EVIDENCE_PROBABILISTIC_SHARPE, "probabilistic_sharpe")                                                 \
+    X(EVIDENCE_DETECTABLE_SHARPE, "detectable_sharpe")                                                       \
+    X(EVIDENCE_BREAK_EVEN_FEE, "break_even_fee")                                                             \
+    X(EVIDENCE_NETWORKS_TRIED, "networks_tried")                                                             \
+    X(EVIDENCE_LUCKIEST_SHARPE, "luckiest_sharpe") /* what the best of those would show with no skill */     \
+    X(EVIDENCE_DEFLATED_SHARPE, "deflated_sharpe") /* the confidence that training's ratio is above that */  \
+    X(EVIDENCE_TIMING, "timing")                   /* this and the next sum to the statistic */              \
+    X(EVIDENCE_SELECTION, "selection")                                                                       \
+    X(EVIDENCE_ALPHA, "alpha") /* after costs, against the markets' mean */                                  \
+    X(EVIDENCE_BETA, "beta")                                                                                 \
+    X(EVIDENCE_LATE_SHARPE, "sharpe_a_bar_late")                                                             \
+    X(EVIDENCE_COSTLY_SHARPE, "sharpe_at_double_costs")                                                      \
+    X(EVIDENCE_TRIED, "tried") /* how many the user says that this is the best of */                         \
+    X(EVIDENCE_DATABASE_LOOKS, "database_looks") /* at any market and dates, this one included */
 
-/* The JSON keys and the SQL columns. */
+#define EVIDENCE_CONSTANT(constant, key) constant,
+typedef enum { EVIDENCE(EVIDENCE_CONSTANT) EVIDENCE_COUNT } Evidence;
+
 extern const char *const EVIDENCE_NAMES[EVIDENCE_COUNT];
 
-enum { REASON_SIZE = 1024 };
+enum { REASON_SIZE = 1280, CAVEAT_SIZE = 560, MAX_CAVEATS = 10 };
 
+/* A plain value. Its texts may quote the names of markets and columns, unescaped. */
 typedef struct {
     Finding finding;
-    char reason[REASON_SIZE];        /* two or three sentences; holds none of the user's text */
+    char reason[REASON_SIZE];        /* a few sentences */
     double evidence[EVIDENCE_COUNT]; /* NaN where there is none */
+    uint32_t caveat_count;
+    char caveats[MAX_CAVEATS][CAVEAT_SIZE]; /* what a user should know besides; they decide nothing */
 } Verdict;
 
 /* With no evidence. */
 Verdict verdict_untested(const char *reason);
 void verdict_add_sentence(Verdict *verdict, const char *format, ...) PRINTF_LIKE(2, 3);
+void verdict_add_caveat(Verdict *verdict, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* One that was never given has no reason. */
+static inline bool verdict_exists(const Verdict *verdict) { return verdict->reason[0] != '\0'; }
 
 /* These sum to FALSE_EDGE_RATE over all looks. */
 static inline double level_of_look(double look) { return FALSE_EDGE_RATE / (look * (look + 1)); }
 
-/* A replay of bars that chose nothing. */
 typedef struct {
-    const Replay *replay;
-    const Rules *rules;
-    uint32_t memory; /* the past bars that a decision reads */
-    uint32_t look;
+    uint32_t number;      /* among the looks at these markets and dates, from 1 */
+    uint32_t in_database; /* all that the database holds; zero if this one could not be recorded */
+} Look;
+
+enum { MAX_EARLIER_REPLAYS = 2 };
+
+/* Targets on bars that chose nothing. Every replay is of the same markets, and was run with KEEP_EVERYTHING. */
+typedef struct {
+    const Targets *targets;
+    const Replay *replay;                       /* of those targets, over two rows or more */
+    const Replay *earlier[MAX_EARLIER_REPLAYS]; /* what was held before the test, in order; or NULL */
+    const FeatureSet *features;                 /* those that gave the targets; NULL for a user's own */
+    Look look;
+    uint32_t tried;   /* how many strategies this is the best of; zero counts as one */
+    bool trusts_data; /* the user vouches for the bars and the columns */
+    bool only_holds;  /* the strategy is known to be holding alone, whatever it does to the sizes */
     uint64_t seed;
 } Test;
 

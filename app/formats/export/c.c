@@ -1,20 +1,17 @@
-/* The strategy as one C file: the program's own formulas and rules, the champion's tables, and c/step.h.
- * Numbers are written in hexadecimal, which is exact. */
+/* The strategy as one C file: the program's own formulas and rules, the strategy's tables, and the files of c/. */
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "app/formats/export/c_text.h"
 #include "app/formats/export/export.h"
 #include "data/base/memory.h"
 
-extern const char EXPORT_INTERFACE_H[], EXPORT_EXACT_C[], EXPORT_FORMULAS_H[], EXPORT_LANES_H[], EXPORT_NODES_H[],
-    EXPORT_RULES_H[], EXPORT_FOLLOWER_H[], EXPORT_TABLES_H[], EXPORT_STEP_H[];
-
-#define CONSTANT_NAME(constant, name, value) #constant,
-static const char *const ACTIVATION_CONSTANTS[] = {ACTIVATIONS(CONSTANT_NAME)};
-static const char *const AGGREGATION_CONSTANTS[] = {"AGGREGATION_SUM", OTHER_AGGREGATIONS(CONSTANT_NAME)};
-
-_Static_assert(MAX_FEATURE_SPANS == 3, "c/tables.h has three spans");
+extern const char EXPORT_INTERFACE[], EXPORT_EXACT[], EXPORT_FORMULAS[], EXPORT_ACROSS[], EXPORT_LANES[],
+    EXPORT_NODES[], EXPORT_NETWORKS[], EXPORT_SCALAR_EVALUATOR[], EXPORT_RULES[], EXPORT_ACCOUNT[],
+    EXPORT_SESSION_HOURS[], EXPORT_STANCE[], EXPORT_SIZING[], EXPORT_TABLES[], EXPORT_INPUTS[], EXPORT_TRADING[],
+    EXPORT_CHAMPION_STEP[], EXPORT_COMMITTEE_STEP[], EXPORT_STEP[];
 
 static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
 
@@ -28,101 +25,66 @@ static void append_source(Buffer *file, const char *text) {
     }
 }
 
-/* Users' text appears only in such literals, where all but the plainest characters are octal. */
-static void append_literal(Buffer *file, const char *text) {
+void append_c_literal(Buffer *file, const char *text) {
     buffer_append_text(file, "\"");
     for (const unsigned char *at = (const unsigned char *)text; *at; at++)
         buffer_printf(file, *at < 0x80 && (isalnum(*at) || strchr(" :_-.", *at)) ? "%c" : "\\%03o", *at);
     buffer_append_text(file, "\"");
 }
 
-static void append_columns(Buffer *file, const FeatureSet *features) {
-    uint32_t count = 0;
-    buffer_append_text(file, "static const char *const COLUMN_NAMES[] = {");
-    for (const Feature *feature = features->features; feature < features->features + features->count; feature++) {
-        if (!feature_column(feature)) continue;
-        append_literal(file, feature_column(feature));
-        buffer_append_text(file, ", ");
-        count++;
-    }
-    buffer_printf(file, "NULL};\n#define COLUMN_COUNT %u\n", count);
+static int compare_symbols(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-static void append_features(Buffer *file, const Strategy *strategy) {
-    buffer_append_text(file, "\nstatic const StrategyFeature FEATURES[FEATURE_COUNT] = {\n");
-    for (uint32_t i = 0, columns = 0; i < strategy->features.count; i++) {
-        const Feature *feature = &strategy->features.features[i];
-        buffer_append_text(file, "    {");
-        append_literal(file, feature->name);
-        buffer_printf(file, ", %s, {%u, %u, %u}, %u, %a, %a},\n", feature_describe(feature->kind)->formula,
-                      feature->spans[0], feature->spans[1], feature->spans[2], feature_column(feature) ? columns++ : 0,
-                      strategy->scaling.centre[i], strategy->scaling.spread[i]);
-    }
-    buffer_append_text(file, "};\n");
+/* A strategy that trades each market alone steps one, which has a name only if it was trained on no other. */
+static bool list_markets(const Strategy *strategy, SteppedMarkets *markets, Error *error) {
+    bool together = strategy->symbol_count == 1 || (strategy->symbol_count > 1 && strategy_reads_across(strategy));
+    markets->traded_count = together ? strategy->symbol_count : 1;
+    markets->count = markets->traded_count;
+    if (together && feature_set_reads_across(&strategy->features)) markets->count += strategy->input_count;
+    TRY(ALLOCATE(markets->symbols, markets->count, error));
+    for (uint32_t m = 0; m < markets->count; m++) markets->symbols[m] = together ? strategy->symbols[m] : "";
+    qsort(markets->symbols, markets->traded_count, sizeof *markets->symbols, compare_symbols);
+    return true;
 }
 
-static void append_network(Buffer *file, const Wiring *wiring) {
-    buffer_append_text(file, "\nstatic const StrategyNode NODES[NODE_COUNT] = {\n");
-    for (uint32_t i = 0; i < wiring->node_count; i++) {
-        const Row *node = &wiring->nodes[i];
-        buffer_printf(file, "    {%s, %s, %aF, %u}, /* %s, bias %.4g */\n", ACTIVATION_CONSTANTS[node->activation],
-                      AGGREGATION_CONSTANTS[node->aggregation], (double)node->bias,
-                      wiring->first_link[i + 1] - wiring->first_link[i],
-                      i < wiring->first_output ? "hidden" : DECISION_NAMES[i - wiring->first_output],
-                      (double)node->bias);
-    }
-    buffer_append_text(file, "};\n\nstatic const StrategyLink LINKS[] = {\n");
-    for (uint32_t i = 0; i < wiring->first_link[wiring->node_count]; i++) {
-        Connection link = wiring->links[i];
-        if (is_input(link.source))
-            buffer_printf(file, "    {INPUT(%u, %u), ", input_feature(link.source), input_lag(link.source));
-        else
-            buffer_printf(file, "    {NODE(%u), ", link.source - FIRST_NODE_SOURCE);
-        buffer_printf(file, "%aF}, /* %.4g */\n", (double)link.weight, (double)link.weight);
-    }
-    buffer_append_text(file, "    {0, 0}, /* unused: an array may not be empty */\n};\n");
+static void append_sizes(Buffer *file, const RunStrategy *run, const SteppedMarkets *markets) {
+    const Strategy *strategy = &run->strategy;
+    buffer_append_text(file, "\n/* The strategy's own tables. */\n#define RUN_NAME ");
+    append_c_literal(file, run->run_name);
+    buffer_append_text(file, "\n#define VERDICT ");
+    append_c_literal(file, run_strategy_verdict(run));
+    buffer_printf(file, "\n#define BAR_MICROSECONDS INT64_C(%" PRId64 ")\n", strategy->bar_size);
+    buffer_printf(file, "#define PERIOD_MICROSECONDS INT64_C(%" PRId64 ")\n", strategy->period);
+    buffer_printf(file, "#define MARKET_COUNT %u\nenum { TRADED_COUNT = %u, FIRST_BAR = %u, IS_COMMITTEE = %d };\n",
+                  markets->count, markets->traded_count, strategy_first_bar(strategy),
+                  strategy->model == MODEL_COMMITTEE);
 }
 
-static void append_rules(Buffer *file, const Rules *rules) {
-    const struct {
-        const char *name;
-        double value;
-    } members[] = {{"costs.fee", rules->costs.fee},
-                   {"costs.slippage", rules->costs.slippage},
-                   {"stop_loss", rules->stop_loss},
-                   {"take_profit", rules->take_profit},
-                   {"costs.carry_long", rules->costs.carry_long},
-                   {"costs.carry_short", rules->costs.carry_short}};
-    buffer_printf(file, "\nstatic const Rules RULES = {\n    .positions = (Positions)%d, /* %s */\n",
-                  (int)rules->positions, POSITIONS_NAMES[rules->positions]);
-    for (size_t i = 0; i < COUNT_OF(members); i++)
-        buffer_printf(file, "    .%s = %a, /* %g */\n", members[i].name, members[i].value, members[i].value);
-    buffer_append_text(file, "};\n");
-}
-
-static void append_sizes(Buffer *file, const RunStrategy *champion, const Wiring *wiring) {
-    const Strategy *strategy = &champion->strategy;
-    buffer_printf(file, "\n/* The champion: %s, exported by evotrade %s. */\n#define RUN_NAME ",
-                  champion_label(champion).text, EVOTRADE_VERSION);
-    append_literal(file, champion->run_name);
-    buffer_printf(file, "\n#define BAR_MICROSECONDS INT64_C(%" PRId64 ")\n#define FEATURE_LIMIT %a\n",
-                  strategy->bar_size, (double)FEATURE_LIMIT);
-    buffer_printf(file, "enum { FEATURE_COUNT = %u, WARM_UP = %u, WINDOW = %u, NODE_COUNT = %u, OUTPUT_COUNT = %u };\n",
-                  strategy->features.count, feature_set_warm_up(&strategy->features), strategy->window,
-                  wiring->node_count, wiring->node_count - wiring->first_output);
-}
-
-void export_c(const RunStrategy *champion, const Wiring *wiring, Buffer *file) {
-    const char *const shared[] = {EXPORT_EXACT_C, EXPORT_FORMULAS_H, EXPORT_LANES_H, EXPORT_NODES_H,
-                                  EXPORT_RULES_H, EXPORT_FOLLOWER_H, EXPORT_TABLES_H};
-    buffer_append_text(file, EXPORT_INTERFACE_H);
-    buffer_append_text(file, "\n#ifndef EVOTRADE_HEADER_ONLY\n");
-    for (size_t i = 0; i < COUNT_OF(shared); i++) append_source(file, shared[i]);
-    append_sizes(file, champion, wiring);
-    append_columns(file, &champion->strategy.features);
-    append_features(file, &champion->strategy);
-    append_network(file, wiring);
-    append_rules(file, &champion->strategy.rules);
-    append_source(file, EXPORT_STEP_H);
+static bool append_file(Buffer *file, const RunStrategy *run, const SteppedMarkets *markets, Error *error) {
+    const Strategy *strategy = &run->strategy;
+    bool is_committee = strategy->model == MODEL_COMMITTEE;
+    const char *const rules[] = {EXPORT_EXACT,   EXPORT_FORMULAS,      EXPORT_ACROSS,           EXPORT_LANES,
+                                 EXPORT_NODES,   EXPORT_NETWORKS,      EXPORT_SCALAR_EVALUATOR, EXPORT_RULES,
+                                 EXPORT_ACCOUNT, EXPORT_SESSION_HOURS, EXPORT_STANCE,           EXPORT_TABLES};
+    const char *const steps[] = {EXPORT_INPUTS, EXPORT_TRADING,
+                                 is_committee ? EXPORT_COMMITTEE_STEP : EXPORT_CHAMPION_STEP, EXPORT_STEP};
+    buffer_printf(file, "/* The %s: %s, exported by evotrade %s. Verdict: %s. */\n%s\n#ifndef EVOTRADE_HEADER_ONLY\n",
+                  MODEL_NAMES[strategy->model], run_strategy_label(run).text, EVOTRADE_VERSION,
+                  run_strategy_verdict(run), EXPORT_INTERFACE);
+    for (size_t i = 0; i < COUNT_OF(rules); i++) append_source(file, rules[i]);
+    if (is_committee) append_source(file, EXPORT_SIZING);
+    append_sizes(file, run, markets);
+    TRY(append_feature_tables(file, strategy, markets, error) && append_network_tables(file, strategy, error) &&
+        append_trading_tables(file, strategy, markets, error));
+    for (size_t i = 0; i < COUNT_OF(steps); i++) append_source(file, steps[i]);
     buffer_append_text(file, "#endif\n");
+    return buffer_check(file, error);
+}
+
+bool export_c(Buffer *file, const RunStrategy *run, Error *error) {
+    SteppedMarkets markets = {0};
+    bool ok = list_markets(&run->strategy, &markets, error) && append_file(file, run, &markets, error);
+    memory_free(markets.symbols);
+    return ok;
 }

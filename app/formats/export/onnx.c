@@ -1,7 +1,9 @@
-/* The network as an ONNX model. The operations of gpu/lanes.h here add to a graph, so the table of gpu/nodes.h
+/* The networks as an ONNX model. The operations of gpu/lanes.h here add to a graph, so the table of gpu/nodes.h
  * writes it. */
+#include "app/core/strategy/wiring.h"
 #include "app/formats/export/export.h"
 #include "app/formats/export/onnx_graph.h"
+#include "app/formats/json/document.h"
 
 static Tensor apply(OnnxGraph *graph, const char *type, Tensor a, Tensor b, Tensor c) {
     return onnx_apply(graph, (Operation){.type = type, .operands = {a, b, c}});
@@ -39,6 +41,7 @@ typedef struct {
     OnnxGraph graph;
     const Strategy *strategy;
     Tensor features; /* [bars, feature * window + lag] */
+    Tensor shape;    /* of a value for each bar */
     Tensor nodes[MAX_NODES];
 } Builder;
 
@@ -54,7 +57,7 @@ static Tensor read_source(Builder *builder, uint32_t source) {
     if (spread == 0) return real(0);
     Tensor value = column_of(graph, builder->features, feature * builder->strategy->window + input_lag(source));
     Tensor scaled = narrow(BINARY("Div", BINARY("Sub", wide(value), wide_constant(centre)), wide_constant(spread)));
-    return within(scaled, FEATURE_LIMIT);
+    return choose(UNARY("IsNaN", value), real(0), within(scaled, FEATURE_LIMIT));
 }
 
 static Tensor aggregate(Builder *builder, const Row *node, const Connection *links, uint32_t count) {
@@ -79,48 +82,82 @@ static Tensor activate(OnnxGraph *graph, Activation activation, Tensor x) {
     return x;
 }
 
-/* An output that reads no input is one number, until it is expanded to a number for each bar. */
-static void add_outputs(Builder *builder, const Wiring *wiring) {
+/* Leaves a value for each bar in outputs[count]. One that reads no input is a single number until it is expanded. */
+static bool add_network(Builder *builder, const Genome *genome, Tensor *outputs, Error *error) {
     OnnxGraph *graph = &builder->graph;
-    uint32_t count = wiring->node_count - wiring->first_output;
-    Tensor shape = UNARY("Shape", column_of(graph, builder->features, 0));
+    Wiring wiring;
+    bool ok = wiring_create(&wiring, genome, error);
+    for (uint32_t i = 0; ok && i < wiring.node_count; i++) {
+        const uint32_t *first = &wiring.first_link[i];
+        Tensor total = aggregate(builder, &wiring.nodes[i], wiring.links + first[0], first[1] - first[0]);
+        builder->nodes[i] = activate(graph, wiring.nodes[i].activation, total);
+        if (i >= wiring.first_output) *outputs++ = BINARY("Expand", builder->nodes[i], builder->shape);
+    }
+    wiring_destroy(&wiring);
+    return ok;
+}
+
+static bool add_champion(Builder *builder, Error *error) {
+    _Static_assert((int)MAX_OUTPUTS <= (int)ONNX_MAX_OPERANDS, "one Concat joins the outputs");
+    OnnxGraph *graph = &builder->graph;
+    uint32_t count = output_count_for(builder->strategy->terms.rules.positions);
     Operation join = {.type = "Concat", .attribute = "axis", .value = 1};
-    for (uint32_t i = 0; i < count; i++)
-        join.operands[i] = BINARY("Expand", builder->nodes[wiring->first_output + i], shape);
+    TRY(add_network(builder, &builder->strategy->genome, join.operands, error));
     Tensor outputs = onnx_apply(graph, join), best = onnx_apply(graph, (Operation){"ArgMax", {outputs}, "axis", 1});
     onnx_output(graph, &(OnnxPort){"decision", "0 hold, 1 buy, 2 sell, 3 exit", ONNX_INT64, 0, {0}},
                 BINARY("Squeeze", best, onnx_constant(graph, ONNX_INT64, 1)));
     onnx_output(graph, &(OnnxPort){"outputs", "a value for each decision; the largest wins", ONNX_FLOAT, 1, {count}},
                 outputs);
+    return true;
 }
 
-static void describe(OnnxGraph *graph, const RunStrategy *champion) {
-    const FeatureSet *features = &champion->strategy.features;
-    Json names = {0}, whole = {0};
-    json_begin_array(&names, NULL);
-    for (uint32_t i = 0; i < features->count; i++) json_put_text(&names, NULL, features->features[i].name);
-    json_end_array(&names);
-    onnx_describe(graph, "features", &names.text);
-    champion_put_json(&whole, champion);
-    onnx_describe(graph, "strategy", &whole.text);
+static bool add_committee(Builder *builder, Error *error) {
+    OnnxGraph *graph = &builder->graph;
+    const Committee *committee = &builder->strategy->committee;
+    Tensor signals = 0;
+    uint32_t count = 0;
+    for (const Member *member = committee->members; member < committee->members + committee->count; member++) {
+        Tensor output = 0;
+        if (member->kind != MEMBER_NETWORK) continue;
+        TRY(add_network(builder, &member->genome, &output, error));
+        signals = count++ ? onnx_apply(graph, (Operation){"Concat", {signals, output}, "axis", 1}) : output;
+    }
+    if (count == 0) return FAIL(error, "the committee has no network, so there is nothing for ONNX to hold");
+    Tensor lowest = real(lowest_signal(committee->sizing.positions));
+    onnx_output(graph, &(OnnxPort){"signals", "that of each member that is a network, in order", ONNX_FLOAT, 1, {count}},
+                minimum(maximum(signals, lowest), real(1)));
+    return true;
 }
 
-void export_onnx(const RunStrategy *champion, const Wiring *wiring, Buffer *file) {
-    _Static_assert((int)MAX_OUTPUTS <= (int)ONNX_MAX_OPERANDS, "one Concat joins the outputs");
-    Builder builder = {.strategy = &champion->strategy};
+static bool describe(OnnxGraph *graph, const RunStrategy *run, Error *error) {
+    const FeatureSet *features = &run->strategy.features;
+    Buffer names = {0}, whole = {0}, verdict = {0};
+    Json list = {0};
+    json_begin_array(&list, NULL);
+    for (uint32_t i = 0; i < features->count; i++) json_put_text(&list, NULL, features->features[i].name);
+    json_write(&list, LAYOUT_COMPACT, &names);
+    json_destroy(&list);
+    buffer_append_text(&verdict, run_strategy_verdict(run));
+    bool ok = strategy_file_append(&whole, run, error);
+    onnx_describe(graph, "features", &names);
+    onnx_describe(graph, "strategy", &whole);
+    onnx_describe(graph, "verdict", &verdict);
+    return ok;
+}
+
+bool export_onnx(Buffer *file, const RunStrategy *run, Error *error) {
+    const Strategy *strategy = &run->strategy;
+    Builder builder = {.strategy = strategy};
     OnnxGraph *graph = &builder.graph;
     OnnxPort input = {"features",
-                      "[bar, feature, lag], unscaled; lag 0 is the bar that has just closed",
+                      "[bar, feature, lag], unscaled, NaN where not known; lag 0 is the bar that has just closed",
                       ONNX_FLOAT,
                       2,
-                      {champion->strategy.features.count, champion->strategy.window}};
+                      {strategy->features.count, strategy->window}};
     builder.features = UNARY("Flatten", onnx_input(graph, &input));
-    for (uint32_t i = 0; i < wiring->node_count; i++) {
-        const uint32_t *first = &wiring->first_link[i];
-        Tensor total = aggregate(&builder, &wiring->nodes[i], wiring->links + first[0], first[1] - first[0]);
-        builder.nodes[i] = activate(graph, wiring->nodes[i].activation, total);
-    }
-    add_outputs(&builder, wiring);
-    describe(graph, champion);
-    onnx_finish(graph, file);
+    builder.shape = UNARY("Shape", column_of(graph, builder.features, 0));
+    bool ok = (strategy->model == MODEL_CHAMPION ? add_champion(&builder, error) : add_committee(&builder, error)) &&
+              describe(graph, run, error);
+    onnx_finish(graph, MODEL_NAMES[strategy->model], file);
+    return ok && buffer_check(file, error);
 }

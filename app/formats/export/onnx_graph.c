@@ -124,12 +124,12 @@ void onnx_describe(OnnxGraph *graph, const char *key, Buffer *value) {
     proto_put_buffer(&graph->metadata, MODEL_METADATA, &entry);
 }
 
-void onnx_finish(OnnxGraph *graph, Buffer *file) {
+void onnx_finish(OnnxGraph *graph, const char *name, Buffer *file) {
     Buffer opset = {0};
     proto_put_integer(file, MODEL_IR_VERSION, IR_VERSION);
     proto_put_text(file, MODEL_PRODUCER, "evotrade");
     proto_put_text(file, MODEL_PRODUCER_VERSION, EVOTRADE_VERSION);
-    proto_put_text(&graph->message, GRAPH_NAME, "champion");
+    proto_put_text(&graph->message, GRAPH_NAME, name);
     proto_put_buffer(file, MODEL_GRAPH, &graph->message);
     proto_put_integer(&opset, OPSET_VERSION, OPSET);
     proto_put_buffer(file, MODEL_OPSET, &opset);

@@ -43,4 +43,4 @@ Tensor onnx_constant(OnnxGraph *graph, OnnxType type, double value);
 void onnx_describe(OnnxGraph *graph, const char *key, Buffer *value);
 
 /* Appends the model, and frees the graph. */
-void onnx_finish(OnnxGraph *graph, Buffer *file);
+void onnx_finish(OnnxGraph *graph, const char *name, Buffer *file);

@@ -1,10 +1,11 @@
-# Exported C is made of the program's own text, so that the two cannot drift apart.
-embed(evotrade_app EXPORT_INTERFACE_H formats/export/c/interface.h)
-embed(evotrade_app EXPORT_EXACT_C ../data/base/exact.c)
-embed(evotrade_app EXPORT_FORMULAS_H ../data/features/formulas.h)
-embed(evotrade_app EXPORT_LANES_H ../gpu/lanes.h)
-embed(evotrade_app EXPORT_NODES_H ../gpu/nodes.h)
-embed(evotrade_app EXPORT_RULES_H ../gpu/rules.h)
-embed(evotrade_app EXPORT_FOLLOWER_H core/strategy/follower.h)
-embed(evotrade_app EXPORT_TABLES_H formats/export/c/tables.h)
-embed(evotrade_app EXPORT_STEP_H formats/export/c/step.h)
+# Exported C is made of the program's own text, so that the two cannot drift apart. account.h becomes EXPORT_ACCOUNT.
+foreach(file
+    ../data/base/exact.c ../data/features/formulas.h ../data/features/across.h
+    ../gpu/lanes.h ../gpu/nodes.h ../gpu/networks.h ../gpu/scalar_evaluator.h ../gpu/rules.h
+    core/trading/account.h core/trading/session_hours.h core/strategy/sizing.h core/prediction/stance.h
+    formats/export/c/interface.h formats/export/c/tables.h formats/export/c/inputs.h formats/export/c/trading.h
+    formats/export/c/champion_step.h formats/export/c/committee_step.h formats/export/c/step.h)
+  get_filename_component(name ${file} NAME_WE)
+  string(TOUPPER ${name} name)
+  embed(evotrade_app EXPORT_${name} ${file})
+endforeach()

@@ -1,44 +1,78 @@
 #include "app/formats/json/genome_json.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "gpu/rules.h"
+#include "app/formats/json/json_reader.h"
+#include "data/base/text.h"
 
-static void put_node(Json *json, const NodeGene *node) {
-    json_begin_object(json, NULL);
-    json_put_integer(json, "id", node->id);
-    if (node->id - FIRST_OUTPUT_ID < DECISION_COUNT)
-        json_put_text(json, "output", DECISION_NAMES[node->id - FIRST_OUTPUT_ID]);
-    json_put_float(json, "bias", node->bias);
-    json_put_text(json, "activation", ACTIVATION_NAMES[node->activation]);
-    json_put_text(json, "aggregation", AGGREGATION_NAMES[node->aggregation]);
-    json_end_object(json);
-}
-
-static void put_connection(Json *json, const ConnectionGene *connection, const FeatureSet *features) {
-    json_begin_object(json, NULL);
-    if (is_input(connection->from)) {
-        json_put_text(json, "feature", features->features[input_feature(connection->from)].name);
-        json_put_integer(json, "lag", input_lag(connection->from));
-    } else {
-        json_put_integer(json, "from", connection->from);
+/* No byte takes more than six. */
+static void quote_name(const char *name, char *quoted) {
+    for (size_t length; *name; name += length ? length : 1) {
+        unsigned code;
+        length = utf8_decode(name, &code);
+        if (length == 0 || steers_terminal(code)) {
+            quoted += snprintf(quoted, sizeof "\\u0000", "\\u%04x", length ? code & 0xffff : 0xfffd);
+            continue;
+        }
+        if (code == '"' || code == '\\') *quoted++ = '\\';
+        memcpy(quoted, name, length);
+        quoted += length;
     }
-    json_put_integer(json, "to", connection->to);
-    json_put_float(json, "weight", connection->weight);
-    json_put_bool(json, "enabled", connection->enabled);
-    json_end_object(json);
+    *quoted = '\0';
 }
 
-void genome_put_json(Json *json, const char *key, const Genome *genome, const FeatureSet *features) {
-    json_begin_object(json, key);
-    json_begin_array(json, "nodes");
-    for (uint32_t i = 0; i < genome->node_count; i++) put_node(json, &genome->nodes[i]);
-    json_end_array(json);
-    json_begin_array(json, "connections");
-    for (uint32_t i = 0; i < genome->connection_count; i++) put_connection(json, &genome->connections[i], features);
-    json_end_array(json);
-    json_end_object(json);
+void genome_names_init(GenomeNames *names, const Strategy *strategy) {
+    names->model = strategy->model;
+    for (uint32_t i = 0; i < strategy->features.count; i++)
+        quote_name(strategy->features.features[i].name, names->features[i]);
+}
+
+/* "-0" would be read as an integer, which has no sign. */
+static const char *zero_ending(float value) { return value == 0 && signbit(value) ? ".0" : ""; }
+
+static void append_node(Buffer *text, const NodeGene *node, Model model) {
+    bool is_output = node->id - FIRST_OUTPUT_ID < DECISION_COUNT;
+    const char *output = !is_output ? "" : model == MODEL_COMMITTEE ? "signal" : DECISION_NAMES[node->id - FIRST_OUTPUT_ID];
+    buffer_printf(text, "{\"id\":%u,%s%s%s\"bias\":%.9g%s,\"activation\":\"%s\",\"aggregation\":\"%s\"}", node->id,
+                  is_output ? "\"output\":\"" : "", output, is_output ? "\"," : "", (double)node->bias,
+                  zero_ending(node->bias), ACTIVATION_NAMES[node->activation], AGGREGATION_NAMES[node->aggregation]);
+}
+
+static void append_connection(Buffer *text, const ConnectionGene *connection, const GenomeNames *names) {
+    if (is_input(connection->from))
+        buffer_printf(text, "{\"feature\":\"%s\",\"lag\":%u", names->features[input_feature(connection->from)],
+                      input_lag(connection->from));
+    else
+        buffer_printf(text, "{\"from\":%u", connection->from);
+    buffer_printf(text, ",\"to\":%u,\"weight\":%.9g%s,\"enabled\":%s}", connection->to, (double)connection->weight,
+                  zero_ending(connection->weight), connection->enabled ? "true" : "false");
+}
+
+void genome_append_json(Buffer *text, const Genome *genome, const GenomeNames *names) {
+    buffer_append_text(text, "{\"nodes\":[");
+    for (uint32_t i = 0; i < genome->node_count; i++) {
+        if (i > 0) buffer_append_text(text, ",");
+        append_node(text, &genome->nodes[i], names->model);
+    }
+    buffer_append_text(text, "],\"connections\":[");
+    for (uint32_t i = 0; i < genome->connection_count; i++) {
+        if (i > 0) buffer_append_text(text, ",");
+        append_connection(text, &genome->connections[i], names);
+    }
+    buffer_append_text(text, "]}");
+}
+
+json_t *genome_to_json(const Genome *genome, const Strategy *strategy) {
+    GenomeNames names;
+    Buffer text = {0};
+    json_t *object = NULL;
+    genome_names_init(&names, strategy);
+    genome_append_json(&text, genome, &names);
+    bool ok = !text.failed && parse_json(text.bytes, &object, &(Error){0});
+    buffer_destroy(&text);
+    return ok ? object : NULL;
 }
 
 static bool read_name(const char *name, const char *const *names, uint16_t count, uint16_t *index, Error *error) {
@@ -91,7 +125,10 @@ static bool read_connection(json_t *object, const FeatureSet *features, Connecti
     return read_node_id(to, &connection->to, error) && read_weight(weight, &connection->weight, error);
 }
 
-bool genome_read_json(json_t *object, const FeatureSet *features, Shape shape, Genome *genome, Error *error) {
+bool genome_from_json(json_t *object, const Strategy *strategy, Genome *genome, Error *error) {
+    const FeatureSet *features = &strategy->features;
+    Shape shape = {features->count, strategy->window,
+                   strategy->model == MODEL_COMMITTEE ? 1 : output_count_for(strategy->terms.rules.positions)};
     json_t *nodes, *connections;
     *genome = (Genome){0};
     TRY(unpack_json(object, error, "{s:o s:o}", "nodes", &nodes, "connections", &connections));
@@ -104,4 +141,12 @@ bool genome_read_json(json_t *object, const FeatureSet *features, Shape shape, G
     for (size_t i = 0; i < connection_count; i++)
         TRY(read_connection(json_array_get(connections, i), features, &genome->connections[i], error));
     return genome_validate(genome, shape, error);
+}
+
+bool genome_parse(const char *text, const Strategy *strategy, Genome *genome, Error *error) {
+    json_t *object;
+    *genome = (Genome){0};
+    bool ok = parse_json(text, &object, error) && genome_from_json(object, strategy, genome, error);
+    json_decref(object);
+    return ok;
 }

@@ -1,151 +1,154 @@
 #include "app/formats/report/accounts.h"
 
-#include <math.h>
-
-#include "app/core/trading/ledger.h"
+#include "app/formats/json/results_json.h"
 #include "app/formats/report/chart.h"
+#include "app/formats/report/risk.h"
 #include "data/base/memory.h"
-#include "data/times.h"
-#include "storage/series.h"
-#include "storage/validations.h"
+#include "data/periods.h"
 
-enum { TIME, EQUITY, DRAWDOWN, POSITION, HELD_EQUITY, HELD_DRAWDOWN, CLOSE, WIDTH };
-
-/* A row takes about 70 bytes. The first account has half of these where there are others. */
-enum { ALL_ROWS = 30000, WALK_ROWS = 6000 };
+/* These keep a report under 5 MB. Each count of rows is for all the periods, and all the markets. */
+enum { MOST_MARKETS = 40, LONE_ROWS = 18000, PORTFOLIO_ROWS = 9000, MARKET_ROWS = 9000, PRICE_ROWS = 24000 };
+enum { RISK_ROWS = 4500, WALK_ROWS = 3000 };
 
 typedef struct {
-    Database *database;
-    int64_t champion_id;
-    const StoredMarkets *stored;
-    Rules holding_rules;
-} Source;
+    const ReportResults *results;
+    size_t window;
+    uint32_t shown_count;
+    bool *is_shown;            /* [market] */
+    Replay held[PERIOD_COUNT]; /* buy-and-hold in each market, where each has an account of its own */
+} Accounts;
 
-static bool add_point(void *chart, const char *time, double log_equity, double position, Error *error) {
-    double row[WIDTH] = {[EQUITY] = isnan(log_equity) ? -INFINITY : log_equity, [POSITION] = position, [CLOSE] = NAN};
-    return read_milliseconds(time, &row[TIME], error) && chart_add(chart, row, error);
+/* A period's share of some rows, by its length, with a part for each so that a short one is not starved. */
+static size_t rows_for(const ReportResults *results, const ReportPeriod *period, size_t rows) {
+    size_t bars = 0;
+    for (uint32_t p = 0; p < results->period_count; p++) bars += results->periods[p].track.count;
+    return bars <= rows ? rows : (rows * period->track.count / bars + rows / results->period_count) / 2;
 }
 
-static double in_millionths(double value) { return round(value * 1e6) / 1e6; }
+static double profit_size(const ReportResults *results, uint32_t market) {
+    const Comparison *comparison = results->periods[results->period_count - 1].comparison;
+    return comparison ? fabs(comparison->own.parts[market].activity.profit) : 0;
+}
 
-/* Fills the column after one of log equity, and rounds both. */
-static void add_drawdown(const Chart *chart, size_t column) {
-    double peak = 0;
-    for (size_t i = 0; i < chart->count; i++) {
-        double *equity = &chart_row(chart, i)[column];
-        peak = fmax(peak, *equity);
-        equity[1] = in_millionths(expm1(*equity - peak));
-        equity[0] = in_millionths(*equity);
+static bool choose_markets(Accounts *accounts, Error *error) {
+    uint32_t count = accounts->results->markets->count;
+    TRY(ALLOCATE(accounts->is_shown, count, error));
+    for (; accounts->shown_count < MIN(count, MOST_MARKETS); accounts->shown_count++) {
+        uint32_t best = count;
+        for (uint32_t m = 0; m < count; m++)
+            if (!accounts->is_shown[m] &&
+                (best == count || profit_size(accounts->results, m) > profit_size(accounts->results, best)))
+                best = m;
+        accounts->is_shown[best] = true;
     }
+    return true;
 }
 
-static int month_of(const Chart *chart, size_t index) {
-    Date date = date_from_days((int64_t)floor(chart_row(chart, index)[TIME] / 86400e3));
-    return date.year * 12 + date.month - 1;
+static bool has_own_accounts(const ReportResults *results, const ReportPeriod *period) {
+    return results->markets->count > 1 && period->targets && period->targets->separate;
 }
 
-static void put_months(Json *json, const Chart *chart) {
-    double before = 0;
-    json_begin_array(json, "months");
-    for (size_t i = 1; i < chart->count && isfinite(before); i++) {
-        if (i + 1 < chart->count && month_of(chart, i + 1) == month_of(chart, i)) continue;
-        json_begin_array(json, NULL);
-        json_put_integer(json, NULL, month_of(chart, i));
-        put_rounded(json, in_millionths(chart_row(chart, i)[EQUITY] - before));
-        json_end_array(json);
-        before = chart_row(chart, i)[EQUITY];
+/* A comparison keeps only the sum of these. */
+static bool hold_markets(Replay *held, const ReportPeriod *period, Error *error) {
+    const TradedBars *traded = period->targets->traded;
+    Targets targets;
+    bool ok = targets_create(&targets, traded, true, error);
+    for (uint32_t m = 0; ok && m < traded->market_count; m++)
+        for (uint32_t i = 1; i <= traded->ranges[m].count; i++) targets.markets[m].at_open[i] = 1;
+    ok = ok && replay_run(held, &period->comparison->plain, &targets, KEEP_CURVES, error);
+    targets_destroy(&targets);
+    return ok;
+}
+
+static void put_prices(Json *json, const Accounts *accounts, const ReportPeriod *period, uint32_t market) {
+    const Bars *bars = &accounts->results->markets->bars[market];
+    Range range = period->ranges[market];
+    Chart chart = {.width = 2};
+    for (uint32_t bar = range.first; bar < range.first + range.count; bar++)
+        chart_add(&chart, (double[]){milliseconds_of(bars->time[bar]), bars->close[bar]});
+    chart_put_json(json, "prices", &chart, rows_for(accounts->results, period, PRICE_ROWS / accounts->shown_count));
+}
+
+static bool put_whole(Json *json, const Accounts *accounts, Error *error) {
+    const ReportResults *results = accounts->results;
+    bool is_lone = results->markets->count == 1;
+    json_begin_object(json, NULL);
+    json_put_text(json, "market", is_lone ? results->markets->bars->market : NULL);
+    json_begin_array(json, "periods");
+    for (const ReportPeriod *period = results->periods; period < results->periods + results->period_count; period++) {
+        json_begin_object(json, NULL);
+        json_put_text(json, "period", period->name);
+        summary_put_json(json, "summary", &period->summary);
+        track_put_members(json, &period->track, rows_for(results, period, is_lone ? LONE_ROWS : PORTFOLIO_ROWS));
+        TRY(risk_put_members(json, &period->track, accounts->window, rows_for(results, period, RISK_ROWS), error));
+        if (is_lone) put_prices(json, accounts, period, 0);
+        json_end_object(json);
     }
     json_end_array(json);
+    json_end_object(json);
+    return true;
 }
 
-/* The database has buy-and-hold's figures but not its curve. */
-static bool hold_market(const Source *source, uint32_t market, Period period, Ledger *ledger, Error *error) {
-    Range range = source->stored->periods[market].bars[period];
-    double *targets;
-    TRY(ALLOCATE(targets, range.count, error));
-    for (uint32_t i = 0; i < range.count; i++) targets[i] = 1;
-    bool ok = ledger_run(ledger, &source->stored->markets[market], range, targets, &source->holding_rules, error);
-    memory_free(targets);
-    return ok;
-}
-
-static bool hold(const Source *source, Range markets, Period period, Curve *curve, Error *error) {
-    Ledger *ledgers = NULL;
-    const Curve **curves = NULL;
-    bool ok = ALLOCATE(ledgers, markets.count, error) && ALLOCATE(curves, markets.count, error);
-    for (uint32_t i = 0; ok && i < markets.count; i++) {
-        ok = hold_market(source, markets.first + i, period, &ledgers[i], error);
-        curves[i] = &ledgers[i].curve;
+static bool put_own_account(Json *json, const Accounts *accounts, uint32_t p, uint32_t market, Error *error) {
+    const ReportPeriod *period = &accounts->results->periods[p];
+    const Curve *baselines[BASELINE_COUNT] = {[BASELINE_BUY_AND_HOLD] = &accounts->held[p].parts[market].curve};
+    Summary summary = comparison_summary(period->comparison, (int32_t)market);
+    Track track;
+    bool ok = track_of_curves(&track, &period->comparison->own.parts[market].curve, baselines, error);
+    if (ok) {
+        summary_put_json(json, "summary", &summary);
+        track_put_members(json, &track, rows_for(accounts->results, period, MARKET_ROWS / accounts->shown_count));
     }
-    ok = ok && curve_combine(curve, curves, markets.count, error);
-    for (uint32_t i = 0; ledgers && i < markets.count; i++) ledger_destroy(&ledgers[i]);
-    memory_free(ledgers);
-    memory_free(curves);
+    track_destroy(&track);
     return ok;
 }
 
-static bool add_market(const Source *source, int32_t market, Period period, const Chart *chart, Error *error) {
-    const StoredMarkets *stored = source->stored;
-    Curve held = {0};
-    bool ok =
-        hold(source, market == PORTFOLIO ? (Range){0, stored->count} : (Range){(uint32_t)market, 1}, period, &held,
-             error) &&
-        (held.count == chart->count || FAIL(error, "the database is damaged: its equity does not match its bars"));
-    for (size_t i = 0; ok && i < chart->count; i++) {
-        double *row = chart_row(chart, i);
-        row[HELD_EQUITY] = equity_log(held.equity[i]);
-        row[POSITION] = round(row[POSITION] * 100) / 100;
-        if (market != PORTFOLIO)
-            row[CLOSE] = stored->markets[market].close[stored->periods[market].bars[period].first + i];
-    }
-    curve_destroy(&held);
-    return ok;
-}
-
-static bool put_period(Json *json, const Source *source, int32_t market, Period period, size_t most, Error *error) {
-    Chart chart = {.width = WIDTH};
-    bool ok = database_load_equity(source->database, (ResultKey){source->champion_id, market, period}, add_point,
-                                   &chart, error) &&
-              (chart.count == 0 || add_market(source, market, period, &chart, error));
-    if (ok && chart.count > 0) {
+static bool put_market(Json *json, const Accounts *accounts, uint32_t market, Error *error) {
+    const ReportResults *results = accounts->results;
+    json_begin_object(json, NULL);
+    json_put_text(json, "market", results->markets->bars[market].market);
+    json_begin_array(json, "periods");
+    for (uint32_t p = 0; p < results->period_count; p++) {
+        const ReportPeriod *period = &results->periods[p];
+        if (period->ranges[market].count < SHORTEST_PERIOD) continue;
         json_begin_object(json, NULL);
-        json_put_text(json, "period", PERIOD_NAMES[period]);
-        json_put_integer(json, "bars", (int64_t)chart.count);
-        put_months(json, &chart);
-        add_drawdown(&chart, EQUITY);
-        add_drawdown(&chart, HELD_EQUITY);
-        chart_put_json(json, "rows", &chart, most);
+        json_put_text(json, "period", period->name);
+        put_prices(json, accounts, period, market);
+        if (has_own_accounts(results, period)) TRY(put_own_account(json, accounts, p, market, error));
         json_end_object(json);
     }
-    chart_destroy(&chart);
-    return ok;
+    json_end_array(json);
+    json_end_object(json);
+    return true;
 }
 
-bool accounts_put_json(Json *json, const char *key, Database *database, int64_t champion_id,
-                       const StoredMarkets *stored, const Rules *rules, Error *error) {
-    Source source = {database, champion_id, stored, *rules};
-    source.holding_rules.stop_loss = source.holding_rules.take_profit = 0;
-    json_begin_array(json, key);
-    for (int32_t market = stored->count > 1 ? PORTFOLIO : 0; market < (int32_t)stored->count; market++) {
-        size_t rows = stored->count == 1 ? ALL_ROWS : ALL_ROWS / 2 / (market == PORTFOLIO ? 1 : stored->count);
-        json_begin_object(json, NULL);
-        json_put_text(json, "market", market == PORTFOLIO ? NULL : stored->markets[market].market);
-        json_begin_array(json, "periods");
-        for (Period period = 0; period < PERIOD_COUNT; period++)
-            TRY(put_period(json, &source, market, period, rows / PERIOD_COUNT, error));
-        json_end_array(json);
-        json_end_object(json);
+static bool put_accounts(Json *json, Accounts *accounts, Error *error) {
+    const ReportResults *results = accounts->results;
+    TRY(choose_markets(accounts, error));
+    for (uint32_t p = 0; p < results->period_count; p++) {
+        accounts->window = MIN(accounts->window, rolling_window(&results->periods[p].track));
+        if (has_own_accounts(results, &results->periods[p]))
+            TRY(hold_markets(&accounts->held[p], &results->periods[p], error));
     }
+    json_put_integer(json, "window", (int64_t)accounts->window);
+    json_begin_array(json, "accounts");
+    TRY(put_whole(json, accounts, error));
+    for (uint32_t m = 0; results->markets->count > 1 && m < results->markets->count; m++)
+        if (accounts->is_shown[m]) TRY(put_market(json, accounts, m, error));
     json_end_array(json);
     return true;
 }
 
-bool walk_curve_put_json(Json *json, const char *key, Database *database, int64_t walk_id, Error *error) {
-    Chart chart = {.width = POSITION + 1};
-    ResultKey joined = {joined_network_id(walk_id), PORTFOLIO, PERIOD_TEST};
-    bool ok = database_load_equity(database, joined, add_point, &chart, error);
-    add_drawdown(&chart, EQUITY);
-    chart_put_json(json, key, &chart, WALK_ROWS);
-    chart_destroy(&chart);
+bool accounts_put_members(Json *json, const ReportResults *results, Error *error) {
+    Accounts accounts = {.results = results, .window = SIZE_MAX};
+    bool ok = put_accounts(json, &accounts, error);
+    for (int p = 0; p < PERIOD_COUNT; p++) replay_destroy(&accounts.held[p]);
+    memory_free(accounts.is_shown);
     return ok;
+}
+
+void report_put_walk(Json *json, const Track *joined) {
+    json_begin_object(json, "walk");
+    track_put_members(json, joined, WALK_ROWS);
+    json_end_object(json);
 }

@@ -4,7 +4,7 @@
 #include "data/base/memory.h"
 
 extern const char REPORT_HTML[], REPORT_CSS[], REPORT_FORMATS_JS[], REPORT_CHARTS_JS[], REPORT_NETWORK_JS[],
-    REPORT_TRADES_JS[], REPORT_ACCOUNTS_JS[], REPORT_SECTIONS_JS[];
+    REPORT_TRADES_JS[], REPORT_ACCOUNTS_JS[], REPORT_RISK_JS[], REPORT_HOLDINGS_JS[], REPORT_MEMBERS_JS[], REPORT_SECTIONS_JS[];
 
 #ifdef WITHOUT_DYGRAPHS
 static const char DYGRAPHS_JS[] = "", DYGRAPHS_NOTICE[] = "";
@@ -30,7 +30,7 @@ static void append_json(Buffer *page, const char *json) {
     }
 }
 
-bool report_write_page(const char *data, Buffer *page, Error *error) {
+static bool fill_page(const char *data, Buffer *page, Error *error) {
     /* In the order of their marks in report.html. */
     const struct {
         const char *mark, *text;
@@ -40,9 +40,12 @@ bool report_write_page(const char *data, Buffer *page, Error *error) {
         {"(the licence)", DYGRAPHS_NOTICE, buffer_append_text}, {"/* dygraphs */", DYGRAPHS_JS, append_code},
         {"/* formats.js */", REPORT_FORMATS_JS, append_code},   {"/* charts.js */", REPORT_CHARTS_JS, append_code},
         {"/* network.js */", REPORT_NETWORK_JS, append_code},   {"/* trades.js */", REPORT_TRADES_JS, append_code},
-        {"/* accounts.js */", REPORT_ACCOUNTS_JS, append_code}, {"/* sections.js */", REPORT_SECTIONS_JS, append_code},
+        {"/* accounts.js */", REPORT_ACCOUNTS_JS, append_code}, {"/* risk.js */", REPORT_RISK_JS, append_code},
+        {"/* holdings.js */", REPORT_HOLDINGS_JS, append_code}, {"/* members.js */", REPORT_MEMBERS_JS, append_code},
+        {"/* sections.js */", REPORT_SECTIONS_JS, append_code},
     };
-    if (!*DYGRAPHS_JS) return FAIL(error, "this build has no chart library; install libjs-dygraphs, and build again");
+    if (!*DYGRAPHS_JS) return FAIL(error, "this build has no chart library. Install libjs-dygraphs and build again; where there is no "
+                           "such package, as on Ubuntu 22.04, docs/report.md says how to take it from npm");
     const char *rest = REPORT_HTML;
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         const char *mark = strstr(rest, parts[i].mark);
@@ -53,4 +56,12 @@ bool report_write_page(const char *data, Buffer *page, Error *error) {
     }
     buffer_append_text(page, rest);
     return buffer_check(page, error);
+}
+
+bool report_write_page(const Json *data, Buffer *page, Error *error) {
+    Buffer text = {0};
+    json_write(data, LAYOUT_COMPACT, &text);
+    bool ok = buffer_check(&text, error) && fill_page(text.bytes, page, error);
+    buffer_destroy(&text);
+    return ok;
 }

@@ -1,100 +1,123 @@
 #include "app/formats/report/report.h"
 
-#include "app/core/strategy/strategy.h"
-#include "app/core/strategy/wiring.h"
 #include "app/formats/report/accounts.h"
 #include "app/formats/report/chart.h"
-#include "app/formats/report/repeat.h"
 #include "app/formats/report/trades.h"
-#include "app/workflow/settings/stored.h"
-#include "storage/series.h"
-#include "storage/validations.h"
+#include "data/base/memory.h"
 
-enum { GENERATION_ROWS = 4000 };
+/* Of a period's heat map. */
+enum { MOST_CELLS = 40000, MOST_STRETCHES = 400, FEWEST_STRETCHES = 12 };
 
-static bool add_generation(void *chart, const ProgressRow *row, Error *error) {
-    return chart_add(
-        chart, (double[]){row->generation, row->best_fitness, row->mean_fitness, row->validation_fitness, row->species},
-        error);
+static void put_figure_forms(Json *json) {
+    static const char *const FORMS[] = {[SHOWN_AS_PERCENT] = "percent", [SHOWN_AS_RATIO] = "ratio", [SHOWN_AS_COUNT] = "count"};
+    json_begin_array(json, "figures");
+    for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        json_begin_object(json, NULL);
+        json_put_text(json, "key", FIGURE_NAMES[figure]);
+        json_put_text(json, "label", FIGURE_LABELS[figure]);
+        json_put_text(json, "form", FORMS[FIGURE_FORMS[figure]]);
+        json_end_object(json);
+    }
+    json_end_array(json);
 }
 
-static bool put_generations(Json *json, Database *database, int64_t run_id, Error *error) {
-    Chart chart = {.width = 5};
-    bool ok = database_load_progress(database, run_id, add_generation, &chart, error);
-    chart_put_json(json, "generations", &chart, GENERATION_ROWS);
-    chart_destroy(&chart);
-    return ok;
+static size_t first_row_of(size_t stretch, size_t stretches, const Timeline *timeline) {
+    return stretch * timeline->count / stretches;
 }
 
-/* Its links are [source, weight], where the inputs are numbered first and the nodes after them. */
-static void put_node(Json *json, const Wiring *wiring, uint32_t index) {
-    const Row *node = &wiring->nodes[index];
-    json_begin_object(json, NULL);
-    if (index >= wiring->first_output) json_put_text(json, "output", DECISION_NAMES[index - wiring->first_output]);
-    json_put_text(json, "activation", ACTIVATION_NAMES[node->activation]);
-    json_put_text(json, "aggregation", AGGREGATION_NAMES[node->aggregation]);
-    json_put_float(json, "bias", node->bias);
-    json_begin_array(json, "links");
-    for (uint32_t i = wiring->first_link[index]; i < wiring->first_link[index + 1]; i++) {
-        Connection link = wiring->links[i];
-        uint32_t source = is_input(link.source) ? 0 : wiring->input_count + link.source - FIRST_NODE_SOURCE;
-        while (is_input(link.source) && wiring->inputs[source] != link.source) source++;
+/* The mean target that was decided in each stretch, in basis points; null where the market had no bar. */
+static void put_mean_targets(Json *json, const Targets *targets, uint32_t market, size_t stretches) {
+    const Timeline *timeline = &targets->traded->timeline;
+    uint32_t bar = 0, count = targets->traded->ranges[market].count;
+    json_begin_array(json, NULL);
+    for (size_t stretch = 0; stretch < stretches; stretch++) {
+        size_t end = first_row_of(stretch + 1, stretches, timeline);
+        double sum = 0, bars = 0;
+        for (; bar < count && timeline->rows[market][bar] < end; bar++, bars++)
+            sum += targets->markets[market].at_open[bar + 1];
+        put_rounded(json, bars > 0 ? round(1e4 * sum / bars) : NAN);
+    }
+    json_end_array(json);
+}
+
+static void put_heat_map(Json *json, const Targets *targets) {
+    const Timeline *timeline = &targets->traded->timeline;
+    size_t wanted = MAX(MOST_CELLS / targets->traded->market_count, FEWEST_STRETCHES);
+    size_t stretches = MIN(MIN(wanted, MOST_STRETCHES), timeline->count);
+    json_begin_array(json, "stretches");
+    for (size_t stretch = 0; stretch < stretches; stretch++) {
         json_begin_array(json, NULL);
-        json_put_integer(json, NULL, source);
-        put_rounded(json, link.weight);
+        put_rounded(json, milliseconds_of(timeline->time[first_row_of(stretch, stretches, timeline)]));
+        put_rounded(json, milliseconds_of(timeline->time[first_row_of(stretch + 1, stretches, timeline) - 1]));
         json_end_array(json);
     }
     json_end_array(json);
-    json_end_object(json);
-}
-
-static bool put_network(Json *json, const StoredRun *run, Error *error) {
-    Strategy strategy;
-    Wiring wiring = {0};
-    bool ok = strategy_of_run(run, &strategy, error) && wiring_create(&wiring, &strategy.genome, error);
-    json_begin_object(json, "network");
-    json_begin_array(json, "inputs");
-    for (uint32_t i = 0; ok && i < wiring.input_count; i++)
-        json_put_text(json, NULL, input_name(&strategy.features, wiring.inputs[i]).text);
+    json_begin_array(json, "targets");
+    for (uint32_t m = 0; m < targets->traded->market_count; m++) put_mean_targets(json, targets, m, stretches);
     json_end_array(json);
-    json_begin_array(json, "nodes");
-    for (uint32_t i = 0; ok && i < wiring.node_count; i++) put_node(json, &wiring, i);
+}
+
+/* Each is [profit, costs, trades, mean size], in shares of the portfolio. */
+static void put_contributions(Json *json, const Replay *replay) {
+    json_begin_array(json, "contributions");
+    for (uint32_t m = 0; m < replay->markets->count; m++) {
+        const MarketReplay *part = &replay->parts[m];
+        double paid = 0, rows = replay->traded->timeline.count;
+        for (int kind = 0; kind < COST_COUNT; kind++) paid += part->activity.paid[kind];
+        json_begin_array(json, NULL);
+        put_rounded(json, replay->share * part->activity.profit);
+        put_rounded(json, replay->share * paid);
+        put_rounded(json, part->activity.trades);
+        put_rounded(json, replay->share * part->activity.exposure / (rows - 1));
+        json_end_array(json);
+    }
     json_end_array(json);
+}
+
+static void put_holdings(Json *json, const ReportResults *results) {
+    json_begin_array(json, "holdings");
+    for (const ReportPeriod *period = results->periods; period < results->periods + results->period_count; period++) {
+        if (!period->targets) continue;
+        json_begin_object(json, NULL);
+        json_put_text(json, "period", period->name);
+        put_heat_map(json, period->targets);
+        put_contributions(json, &period->comparison->own);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+bool report_put_results(Json *json, const ReportResults *results, Error *error) {
+    put_figure_forms(json);
+    if (results->markets->count > 1) put_holdings(json, results);
+    return accounts_put_members(json, results, error) && trades_put_json(json, "trades", results, error);
+}
+
+void report_put_terms(Json *json, const TradingTerms *terms, const Markets *markets) {
+    const Rules *rules = &terms->rules;
+    bool has_spread = false, has_funding = false;
+    uint32_t with_own_costs = 0;
+    json_begin_array(json, "markets");
+    for (const Bars *bars = markets->bars; bars < markets->bars + markets->count; bars++) {
+        json_put_text(json, NULL, bars->market);
+        has_spread = has_spread || bars->spread;
+        has_funding = has_funding || bars->funding;
+        with_own_costs += cost_table_find(&terms->by_symbol, bars->market) != NULL;
+    }
+    json_end_array(json);
+    json_begin_object(json, "terms");
+    json_put_text(json, "positions", POSITIONS_NAMES[rules->positions]);
+    json_put_number(json, "fee", rules->costs.fee);
+    json_put_number(json, "slippage", rules->costs.slippage);
+    json_put_number(json, "carry_long", rules->costs.carry_long);
+    json_put_number(json, "carry_short", rules->costs.carry_short);
+    json_put_number(json, "stop_loss", rules->stop_loss);
+    json_put_number(json, "take_profit", rules->take_profit);
+    json_put_bool(json, "spread", has_spread);
+    json_put_bool(json, "funding", has_funding);
+    json_put_integer(json, "with_own_costs", with_own_costs);
+    json_put_text(json, "session", terms->session.hours);
+    json_put_text(json, "zone", terms->session.zone);
+    json_put_bool(json, "flat_weekends", terms->session.flat_weekends);
     json_end_object(json);
-    wiring_destroy(&wiring);
-    strategy_destroy(&strategy);
-    return ok;
-}
-
-static bool put_results(Json *json, Database *database, const StoredRun *run, const Rules *rules, Error *error) {
-    StoredMarkets stored;
-    bool ok = markets_load(database, run->id, true, &stored, error) &&
-              accounts_put_json(json, "accounts", database, run->champion.id, &stored, rules, error) &&
-              trades_put_json(json, "trades", database, run->champion.id, stored.count, error);
-    stored_markets_destroy(&stored);
-    return ok;
-}
-
-static bool put_origin(Json *json, const StoredRun *run, const Settings *settings, Error *error) {
-    Buffer command = {0};
-    append_repeating_command(&command, run, settings);
-    bool ok = buffer_check(&command, error);
-    if (ok) json_put_text(json, "command", command.bytes);
-    json_put_text(json, "created", run->created);
-    json_put_text(json, "version", run->origin.version);
-    json_put_integer(json, "parent_run_id", run->origin.parent_id);
-    json_put_integer(json, "fold", run->origin.fold);
-    buffer_destroy(&command);
-    return ok;
-}
-
-bool report_put_members(Json *json, Database *database, const StoredRun *run, Error *error) {
-    Settings settings;
-    int64_t walk_id;
-    TRY(settings_parse_stored(run->origin.settings, &settings, error) && put_origin(json, run, &settings, error));
-    TRY(put_generations(json, database, run->id, error));
-    if (run->champion.id) TRY(put_network(json, run, error));
-    if (stored_run_is_finished(run)) TRY(put_results(json, database, run, &settings.rules, error));
-    TRY(database_find_judged_walk(database, run->id, &walk_id, error));
-    return !walk_id || walk_curve_put_json(json, "walk", database, walk_id, error);
 }

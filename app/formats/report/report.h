@@ -1,11 +1,32 @@
-/* The report: a run's data as JSON, inside one page that draws it. page/ has the page. */
+/* The report: one HTML page that holds its data as JSON, and the scripts of page/ that draw it. */
 #pragma once
 
-#include "app/cli/output/json.h"
-#include "storage/runs.h"
+#include "app/core/strategy/strategy.h"
+#include "app/formats/report/track.h"
 
-/* Adds what the page draws to the open object, in a size that hardly grows with the bars. */
-MUST_CHECK bool report_put_members(Json *json, Database *database, const StoredRun *run, Error *error);
+/* One period of results, with two points or more. */
+typedef struct {
+    const char *name;
+    Summary summary; /* the portfolio's */
+    Track track;     /* likewise */
+    const Range *ranges; /* [markets] */
+    /* Both are NULL where the targets were not kept. */
+    const Targets *targets;
+    const Comparison *comparison;
+} ReportPeriod;
 
-/* Appends the page, around the JSON. */
-MUST_CHECK bool report_write_page(const char *data, Buffer *page, Error *error);
+/* One or more periods, in order. The last is the headline. */
+typedef struct {
+    const Markets *markets;
+    uint32_t period_count;
+    const ReportPeriod *periods;
+} ReportResults;
+
+/* Each adds to the open object of the page's data. */
+MUST_CHECK bool report_put_results(Json *json, const ReportResults *results, Error *error);
+MUST_CHECK bool report_put_strategy(Json *json, const Strategy *strategy, Error *error); /* a complete one */
+void report_put_walk(Json *json, const Track *joined);
+void report_put_terms(Json *json, const TradingTerms *terms, const Markets *markets);
+
+/* The data also has `run`, as `show` gives it but for its `markets`. */
+MUST_CHECK bool report_write_page(const Json *data, Buffer *page, Error *error);

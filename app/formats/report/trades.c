@@ -1,14 +1,10 @@
 #include "app/formats/report/trades.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "app/core/trading/ledger.h"
 #include "app/formats/report/chart.h"
 #include "data/base/memory.h"
-#include "data/periods.h"
-#include "storage/series.h"
 
 enum { MARKET, PERIOD, SIDE, ENTRY_TIME, ENTRY_PRICE, EXIT_TIME, EXIT_PRICE, GAIN, REASON, WIDTH };
 
@@ -16,29 +12,31 @@ enum { MARKET, PERIOD, SIDE, ENTRY_TIME, ENTRY_PRICE, EXIT_TIME, EXIT_PRICE, GAI
 enum { EXTREME_TRADES = 2500, MOST_TRADES = 10000 };
 
 typedef struct {
-    ResultKey key;
     double (*rows)[WIDTH];
     size_t count, capacity;
 } TradeList;
 
-static bool add_trade(void *context, const TradeRow *trade, Error *error) {
-    TradeList *list = context;
-    TRY(RESERVE(list->rows, list->capacity, list->count + 1, error));
-    double *row = list->rows[list->count++];
-    row[MARKET] = list->key.market;
-    row[PERIOD] = list->key.period;
-    row[SIDE] = strcmp(trade->side, "long") == 0 ? 1 : -1;
-    row[ENTRY_PRICE] = trade->entry_price;
-    row[EXIT_PRICE] = trade->exit_price;
-    row[GAIN] = trade->gain;
-    row[REASON] = NAN;
-    for (int reason = 0; reason < EXIT_REASON_COUNT; reason++)
-        if (strcmp(trade->exit_reason, EXIT_REASON_NAMES[reason]) == 0) row[REASON] = reason;
-    return read_milliseconds(trade->entry_time, &row[ENTRY_TIME], error) &&
-           read_milliseconds(trade->exit_time, &row[EXIT_TIME], error);
+static bool add_trades(TradeList *list, const Replay *replay, uint32_t period, uint32_t market, Error *error) {
+    const MarketReplay *part = &replay->parts[market];
+    const int64_t *time = replay->markets->bars[market].time;
+    TRY(RESERVE(list->rows, list->capacity, list->count + part->trade_count, error));
+    for (size_t i = 0; i < part->trade_count; i++) {
+        const Trade *trade = &part->trades[i];
+        double row[WIDTH] = {[MARKET] = market,
+                             [PERIOD] = period,
+                             [SIDE] = trade->position > 0 ? 1 : -1,
+                             [ENTRY_TIME] = milliseconds_of(time[trade->entry_bar]),
+                             [ENTRY_PRICE] = trade->entry_price,
+                             [EXIT_TIME] = milliseconds_of(time[trade->exit_bar]),
+                             [EXIT_PRICE] = trade->exit_price,
+                             [GAIN] = trade->gain,
+                             [REASON] = trade->exit_reason};
+        memcpy(list->rows[list->count++], row, sizeof row);
+    }
+    return true;
 }
 
-/* A return too large to store is NaN, and sorts last. */
+/* NaN sorts last. */
 static int compare(double a, double b) {
     return (fmin(a, INFINITY) > fmin(b, INFINITY)) - (fmin(a, INFINITY) < fmin(b, INFINITY));
 }
@@ -75,14 +73,12 @@ static void put_list(Json *json, const char *key, const TradeList *list) {
     json_end_object(json);
 }
 
-bool trades_put_json(Json *json, const char *key, Database *database, int64_t champion_id, uint32_t market_count,
-                     Error *error) {
+bool trades_put_json(Json *json, const char *key, const ReportResults *results, Error *error) {
     TradeList list = {0};
     bool ok = true;
-    for (uint32_t i = 0; ok && i < market_count * PERIOD_COUNT; i++) {
-        list.key = (ResultKey){champion_id, (int32_t)(i / PERIOD_COUNT), i % PERIOD_COUNT};
-        ok = database_load_trades(database, list.key, add_trade, &list, error);
-    }
+    for (uint32_t p = 0; p < results->period_count; p++)
+        for (uint32_t m = 0; ok && results->periods[p].comparison && m < results->markets->count; m++)
+            ok = add_trades(&list, &results->periods[p].comparison->own, p, m, error);
     if (ok) put_list(json, key, &list);
     memory_free(list.rows);
     return ok;

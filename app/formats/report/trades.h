@@ -1,10 +1,7 @@
-/* The trades that the report lists. */
+/* The report's trades. */
 #pragma once
 
-#include "app/cli/output/json.h"
-#include "storage/database.h"
+#include "app/formats/report/report.h"
 
-/* Writes their `count`, and `rows` of [market, period, side, entry time and price, exit time and price, return, exit
- * reason]. Of very many trades, the rows are the best, the worst and the latest. */
-MUST_CHECK bool trades_put_json(Json *json, const char *key, Database *database, int64_t champion_id,
-                                uint32_t market_count, Error *error);
+/* Of very many, it lists the best, the worst and the latest. */
+MUST_CHECK bool trades_put_json(Json *json, const char *key, const ReportResults *results, Error *error);

@@ -1,11 +1,10 @@
 #include "app/workflow/settings/config.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "data/base/memory.h"
+#include "data/reader/text_file.h"
 
 enum { LARGEST_CONFIG = 1 << 20 };
 
@@ -44,7 +43,7 @@ static bool parse_line(char *line, Settings *read, Error *error) {
     const char *key = trim(line);
     const Setting *setting = setting_find(key);
     if (!setting) {
-        setting_unknown(key, "", NULL, error);
+        setting_unknown(key, NULL, true, error);
         return false;
     }
     if (setting == setting_find("config") || setting == setting_find("delete"))
@@ -56,7 +55,7 @@ static bool parse_line(char *line, Settings *read, Error *error) {
 }
 
 static bool parse_lines(char *text, Settings *read, Error *error) {
-    if (strncmp(text, "\xef\xbb\xbf", 3) == 0) text += 3;
+    
     for (size_t number = 1; text; number++) {
         if (parse_line(strsep(&text, "\n"), read, error)) continue;
         error_add_context(error, "line %zu", number);
@@ -68,35 +67,26 @@ static bool parse_lines(char *text, Settings *read, Error *error) {
 bool config_parse(const char *text, size_t size, const char *command, Settings *settings, Error *error) {
     if (memchr(text, '\0', size)) return FAIL_USAGE(error, "not UTF-8 text");
     Settings read;
-    settings_set_defaults(&read);
+    settings_set_defaults(&read, MODEL_CHAMPION);
     Buffer copy = {0};
     buffer_append(&copy, text, size);
     bool ok = buffer_check(&copy, error) && parse_lines(copy.bytes, &read, error);
     buffer_destroy(&copy);
     for (size_t i = 0; ok && i < SETTING_COUNT; i++) {
-        if (!read.given[i] || settings->given[i] || !setting_applies(&SETTINGS[i], command)) continue;
+        if (!read.given[i] || settings->given[i] || !setting_applies_from_config(&SETTINGS[i], command)) continue;
         setting_copy(&SETTINGS[i], settings, &read);
         settings->given[i] = true;
     }
     return ok;
 }
 
-static bool read_open_file(FILE *file, const char *command, Settings *settings, Error *error) {
-    char *text;
-    TRY(ALLOCATE(text, LARGEST_CONFIG + 1, error));
-    size_t size = fread(text, 1, LARGEST_CONFIG + 1, file);
-    bool ok = (!ferror(file) || FAIL(error, "%s", strerror(errno))) &&
-              (size <= LARGEST_CONFIG || FAIL_USAGE(error, "over a megabyte, so not a file of settings")) &&
-              config_parse(text, size, command, settings, error);
-    memory_free(text);
-    return ok;
-}
+
 
 bool config_read(const char *path, const char *command, Settings *settings, Error *error) {
-    FILE *file = fopen(path, "rb");
-    if (!file) return FAIL(error, "cannot open %s: %s", path, strerror(errno));
-    bool ok = read_open_file(file, command, settings, error);
-    fclose(file);
-    if (!ok) error_add_context(error, "%s", path);
+    Buffer text = {0};
+    bool found = read_text_file(path, LARGEST_CONFIG, &text, error);
+    bool ok = found && config_parse(text.bytes, text.size, command, settings, error);
+    if (found && !ok) error_add_context(error, "%s", path);
+    buffer_destroy(&text);
     return ok;
 }

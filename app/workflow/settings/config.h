@@ -1,4 +1,4 @@
-/* --config files: `key = value` lines, comments after # or ;, and [sections] that only group. */
+/* The files of `config`: `key = value` lines, comments after # or ;, and [sections] that only group. */
 #pragma once
 
 #include "app/workflow/settings/settings.h"

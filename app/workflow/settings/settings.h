@@ -9,15 +9,19 @@
 #include "data/features/features.h"
 #include "data/reader/reader.h"
 #include "gpu/evaluator.h"
+#include "app/core/strategy/strategy.h"
 
-enum { MAX_SETTINGS = 128, PATH_SIZE = 4096, NAME_SIZE = 256 };
+enum { MAX_SETTINGS = 160, PATH_SIZE = 4096, NAME_SIZE = 256 };
+
+/* As `features`: those of a committee's list that the bars can give. */
+#define CHOSEN_FEATURES "auto"
 
 typedef enum { RECORD_CHAMPION, RECORD_LEADERS, RECORD_ALL, RECORD_COUNT } Record;
 
 /* A plain value that owns no memory. Text that was not given is empty. */
 typedef struct {
     char config[PATH_SIZE], db[PATH_SIZE], run[NAME_SIZE];
-    bool help, json, csv, quiet;
+    bool help, json, csv, quiet, each_market;
 
     Hardware hardware;
     uint32_t threads; /* zero is all */
@@ -33,17 +37,26 @@ typedef struct {
     double time_budget, checkpoint_interval; /* seconds; a budget of zero is none */
     Record record;
 
+    Model model;
     uint32_t islands, window;
-    char features[MAX_FEATURES * FEATURE_NAME_SIZE], split[NAME_SIZE];
+    char features[MAX_FEATURES * FEATURE_NAME_SIZE], add_features[PATH_SIZE], split[NAME_SIZE];
+    CommitteeSettings committee;
     Rules rules;
+    SessionSettings session;
+    char costs[PATH_SIZE];
     FitnessSettings fitness;
     EvolutionSettings evolution;
 
     uint32_t permutations, walk_forward;
     char train_span[NAME_SIZE], step[NAME_SIZE];
     bool anchored;
+    uint32_t tried;
+    bool trust_data, no_verdict;
 
-    bool bars, trades;
+    bool bars, trades, rebalance;
+    char max_age[NAME_SIZE];
+    double capital; /* zero is none */
+    char holdings[PATH_SIZE], report[PATH_SIZE];
     char targets[PATH_SIZE], delete_run[NAME_SIZE], workload[NAME_SIZE];
     char strategy[PATH_SIZE], since[NAME_SIZE], as_of[NAME_SIZE], format[NAME_SIZE], output[PATH_SIZE];
 
@@ -79,31 +92,47 @@ typedef struct {
     const char *const *choices;
     size_t choice_count;
     const char *initial;  /* the default; NULL where it is zero or is the module's own */
+    const char *committee_initial; /* a committee's, where it differs */
+    const char *refusals[MODEL_COUNT]; /* why it means nothing to a model, or NULL */
     const char *commands; /* those that take it, between spaces; "*" is all */
+    const char *not_from_config; /* those of them that a config file does not give it to, since it is another's there */
     const char *section;  /* its heading in the help */
     Keeping keeping;
     char letter; /* the short flag, if any */
     const char *help;
 } Setting;
 
-/* The settings that make up Rules. */
+/* The settings that make up TradingTerms. */
 #define TRADING_SECTION "Trading"
 
 extern const Setting SETTINGS[];
 extern const size_t SETTING_COUNT;
 
-void settings_set_defaults(Settings *settings);
+void settings_set_defaults(Settings *settings, Model model);
+
+/* Gives those that were not given the defaults of the model that was. */
+void settings_follow_model(Settings *settings);
+
+/* Refuses a given setting that means nothing to this model. */
+MUST_CHECK bool settings_suit_model(const Settings *settings, Model model, Error *error);
+
+/* Whether the table knows a command of this name. */
+bool is_command_name(const char *name);
 
 /* NULL if there is none. */
 const Setting *setting_find(const char *name);
 /* Sets an error with the nearest name among the command's settings, or among all for a NULL command. */
-void setting_unknown(const char *name, const char *prefix, const char *command, Error *error);
+void setting_unknown(const char *name, const char *command, bool in_a_file, Error *error);
 bool setting_applies(const Setting *setting, const char *command);
+bool setting_applies_from_config(const Setting *setting, const char *command);
 
 /* Parses and checks a value, and marks it as given. The message does not name the setting. */
 MUST_CHECK bool setting_assign(const Setting *setting, Settings *settings, const char *text, Error *error);
 /* Appends the value as text that setting_assign reads back exactly. */
 void setting_format(const Setting *setting, const Settings *settings, Buffer *text);
+/* Appends its help, with its choices and defaults. */
+void setting_describe(const Setting *setting, Buffer *text);
+
 /* Appends what may be written, such as "a number from 0 to 1"; nothing for text and switches. */
 void setting_describe_range(const Setting *setting, Buffer *text);
 bool setting_equal(const Setting *setting, const Settings *a, const Settings *b);
@@ -111,5 +140,16 @@ void setting_copy(const Setting *setting, Settings *to, const Settings *from);
 
 bool settings_given(const Settings *settings, const char *name);
 
+bool settings_ask_for_walk(const Settings *settings);
+
+/* What each module takes of them. */
+
+/* With no table of costs. */
+TradingTerms settings_terms(const Settings *settings);
+BarSettings settings_bar_settings(const Settings *settings);
+/* The reverse of those two. */
+void settings_adopt(Settings *settings, const TradingTerms *terms, const BarSettings *bars);
+/* For so many searches, one after another, each on these training bars. */
+WorkEstimate settings_work(const Settings *settings, double bars, double searches);
 /* Points into `settings`. */
 ReadOptions settings_read_options(const Settings *settings);

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "data/base/text.h"
+#include <stdlib.h>
+#include "app/formats/json/json_reader.h"
 
-static bool is_stored_in(const Setting *setting, const char *section) {
-    return setting->keeping != NOT_STORED && (!section || strcmp(setting->section, section) == 0);
-}
+
 
 static void put_setting(Json *json, const Setting *setting, const char *value) {
     char key[64];
@@ -17,22 +17,34 @@ static void put_setting(Json *json, const Setting *setting, const char *value) {
         json_put_null(json, key);
     else if (setting->kind == KIND_TEXT || setting->choices)
         json_put_text(json, key, value);
+    else if (setting->kind == KIND_SWITCH)
+        json_put_bool(json, key, strcmp(value, "true") == 0);
+    else if (setting->kind == KIND_COUNT)
+        json_put_integer(json, key, strtoll(value, NULL, 10));
     else
-        json_put_raw(json, key, value);
+        json_put_number(json, key, strtod(value, NULL));
 }
 
-void settings_put_json(Json *json, const char *key, const Settings *settings, const char *section) {
-    Buffer value = {0};
+void settings_put_json(Json *json, const char *key, const Settings *settings) {
+ Buffer value = {0};
     json_begin_object(json, key);
     for (const Setting *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
-        if (!is_stored_in(setting, section)) continue;
+        if (setting->keeping == NOT_STORED || setting->refusals[settings->model]) continue;
         buffer_clear(&value);
         setting_format(setting, settings, &value);
-        json->text.failed |= value.failed;
+        json->failed |= value.failed;
         if (!value.failed) put_setting(json, setting, value.bytes);
     }
     json_end_object(json);
     buffer_destroy(&value);
+}
+
+bool settings_append_stored(Buffer *text, const Settings *settings, Error *error) {
+    Json json = {0};
+    settings_put_json(&json, NULL, settings);
+    json_write(&json, LAYOUT_COMPACT, text);
+    json_destroy(&json);
+    return buffer_check(text, error);
 }
 
 static const char *text_of(const Setting *setting, json_t *value, ShortText *room) {
@@ -49,14 +61,14 @@ static const char *text_of(const Setting *setting, json_t *value, ShortText *roo
     }
 }
 
-bool settings_read_json(json_t *object, const char *section, Settings *settings, Error *error) {
+static bool read_stored(json_t *object, Settings *settings, Error *error) {
     const char *key;
     json_t *value;
     if (!json_is_object(object)) return FAIL(error, "the settings are not an object");
     json_object_foreach(object, key, value) {
         ShortText room;
         const Setting *setting = setting_find(key);
-        if (!setting || !is_stored_in(setting, section))
+        if (!setting || setting->keeping == NOT_STORED)
             return FAIL(error, "the setting %s is unknown; it may be from a newer evotrade", key);
         const char *text = text_of(setting, value, &room);
         if (!text) return FAIL(error, "%s is not a plain value", key);
@@ -67,8 +79,9 @@ bool settings_read_json(json_t *object, const char *section, Settings *settings,
 
 bool settings_parse_stored(const char *text, Settings *settings, Error *error) {
     json_t *object;
-    settings_set_defaults(settings);
-    bool ok = parse_json(text, &object, error) && settings_read_json(object, NULL, settings, error);
+    settings_set_defaults(settings, MODEL_CHAMPION);
+    bool ok = parse_json(text, &object, error) && read_stored(object, settings, error);
+ settings_follow_model(settings);
     json_decref(object);
     if (!ok) error_add_context(error, "cannot read the run's settings");
     return ok;

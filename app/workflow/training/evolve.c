@@ -66,13 +66,13 @@ bool evolve(Database *database, const Run *runs, uint32_t run_count, Search *sea
     for (uint32_t t = 0; t < run_count; t++) run_ids[t] = runs[t].id;
     RecorderSetup setup = {.database = database,
                            .settings = run_search_settings(runs),
-                           .features = &runs->strategy.features,
+                           .strategy = &runs->strategy,
                            .trial_count = run_count,
                            .run_ids = run_ids,
-                           .record = runs->settings.record,
+                           .record = runs->basis->settings.record,
                            .first_trial = run_trial(runs)};
     double now = clock_seconds();
-    Loop loop = {&runs->settings, search, run_count, .started = now, .checkpoint_at = now};
+    Loop loop = {&runs->basis->settings, search, run_count, .started = now, .checkpoint_at = now};
     bool ok = recorder_create(&setup, &loop.recorder, error) && run_generations(&loop, watch, context, stop, error);
     recorder_destroy(loop.recorder);
     memory_free(run_ids);

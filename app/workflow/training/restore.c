@@ -8,6 +8,8 @@
 #include "data/base/memory.h"
 #include "data/times.h"
 #include "storage/checkpoints.h"
+#include "app/formats/json/strategy_json.h"
+#include "app/workflow/records/stored_committee.h"
 
 /* A run that inherits keeps a copy of what it inherited, as its checkpoint of generation 0: this, and then the other
  * run's checkpoint. So it can start again after that run has moved on or been deleted. */
@@ -19,13 +21,13 @@ _Static_assert(MAX_FEATURES <= 64, "a stored FeatureMap has a fixed size");
 
 static bool inherit(Search *search, uint32_t trial, const Buffer *bytes, uint32_t feature_count, Error *error) {
     Cursor cursor = {bytes->bytes, bytes->size, false};
-    FeatureMap bequest;
-    CURSOR_GET(&cursor, bequest);
-    bool sound = !cursor.failed && bequest.feature_count <= MAX_FEATURES;
-    for (uint32_t f = 0; sound && f < bequest.feature_count; f++)
-        sound = bequest.feature_map[f] >= -1 && bequest.feature_map[f] < (int32_t)feature_count;
-    if (!sound) return FAIL(error, "the inherited population is damaged; train again with --from");
-    return search_inherit(search, trial, cursor.bytes, cursor.left, bequest.feature_map, bequest.feature_count, error);
+    FeatureMap map;
+    CURSOR_GET(&cursor, map);
+    bool sound = !cursor.failed && map.feature_count <= MAX_FEATURES;
+    for (uint32_t f = 0; sound && f < map.feature_count; f++)
+        sound = map.feature_map[f] >= -1 && map.feature_map[f] < (int32_t)feature_count;
+    if (!sound) return FAIL(error, "the inherited population is damaged; train again with `from`");
+    return search_inherit(search, trial, cursor.bytes, cursor.left, map.feature_map, map.feature_count, error);
 }
 
 /* Finds the latest generation after 0 whose checkpoints are all intact, and leaves the last run's in `bytes`.
@@ -53,18 +55,17 @@ static bool restore_trial(Database *database, const Run *run, Search *search, ui
 
 static bool reopen(Database *database, const Run *runs, uint32_t run_count, Search *search, Error *error) {
     SearchSettings search_settings = run_search_settings(runs);
-    bool ok = true;
+    Buffer settings = {0};
+    bool ok = settings_append_stored(&settings, &runs->basis->settings, error);
     for (uint32_t t = 0; ok && t < run_count; t++) {
-        Json settings = {0};
-        settings_put_json(&settings, NULL, &runs[t].settings, NULL);
         Reopening reopening = {.generation = search_generation(search),
                                .champion_id = champion_id_of(&search_settings, runs[t].id, search, t),
-                               .leaders_are_recorded = runs[t].settings.record != RECORD_CHAMPION,
-                               .settings = settings.text.bytes,
-                               .backend = BACKEND_NAMES[evaluator_backend(search_evaluator(search))]};
-        ok = buffer_check(&settings.text, error) && database_reopen_run(database, runs[t].id, &reopening, error);
-        buffer_destroy(&settings.text);
+                               .leaders_are_recorded = runs->basis->settings.record != RECORD_CHAMPION,
+                               .settings = settings.bytes,
+                               .backend = BACKEND_NAMES[search_backend(search)]};
+        ok = database_reopen_run(database, runs[t].id, &reopening, error);
     }
+    buffer_destroy(&settings);
     return ok;
 }
 
@@ -84,29 +85,30 @@ bool runs_restore(Database *database, const Run *runs, uint32_t run_count, Searc
 }
 
 static FeatureMap map_features(const FeatureSet *old, const FeatureSet *now) {
-    FeatureMap bequest = {.feature_count = old->count};
+    FeatureMap map = {.feature_count = old->count};
     for (uint32_t f = 0; f < old->count; f++) {
-        bequest.feature_map[f] = -1;
+        map.feature_map[f] = -1;
         for (uint32_t n = 0; n < now->count; n++)
-            if (strcmp(old->features[f].name, now->features[n].name) == 0) bequest.feature_map[f] = (int32_t)n;
+            if (strcmp(old->features[f].name, now->features[n].name) == 0) map.feature_map[f] = (int32_t)n;
     }
-    return bequest;
+    return map;
 }
 
-static bool load_bequest(Database *database, int64_t from_id, FeatureMap bequest, Buffer *bytes, Error *error) {
+static bool load_inheritance(Database *database, int64_t from_id, FeatureMap map, Buffer *bytes, Error *error) {
     Buffer checkpoint = {0};
     int64_t generation;
     uint32_t damaged;
     bool ok = find_intact(database, &from_id, 1, &checkpoint, &generation, &damaged, error) &&
               (generation > 0 || FAIL(error, "run %" PRId64 " has no population to start from; resume it", from_id));
-    BUFFER_PUT(bytes, bequest);
+    BUFFER_PUT(bytes, map);
     buffer_append(bytes, checkpoint.bytes, checkpoint.size);
     buffer_destroy(&checkpoint);
     return ok && buffer_check(bytes, error);
 }
 
-static bool add_heir(Run *run, Database *database, RunOrigin origin, const Strategy *old, Search *search,
-                     Error *error) {
+bool run_add_inheriting(Run *run, Database *database, RunOrigin origin, const Ancestor *ancestor, Search *search, Error *error) {
+    const Strategy *old = &ancestor->strategy;
+    origin.from_id = ancestor->id;
     char until[TIME_TEXT_SIZE];
     Buffer bytes = {0};
     Strategy *strategy = &run->strategy;
@@ -114,21 +116,35 @@ static bool add_heir(Run *run, Database *database, RunOrigin origin, const Strat
     strategy->seen_from = MIN(strategy->seen_from, old->seen_from);
     strategy->seen_until = MAX(strategy->seen_until, old->seen_until);
     bool ok =
-        load_bequest(database, origin.from_id, map_features(&old->features, &strategy->features), &bytes, error) &&
+        load_inheritance(database, origin.from_id, map_features(&old->features, &strategy->features), &bytes, error) &&
         inherit(search, 0, &bytes, strategy->features.count, error) && run_add(run, database, origin, error) &&
         database_add_checkpoint(database, run->id, 0, bytes.bytes, bytes.size, error);
     buffer_destroy(&bytes);
     return ok;
 }
 
-bool run_add_inheriting(Run *run, Database *database, RunOrigin origin, const char *from, Search *search,
-                        Error *error) {
+static bool load_ancestor(Ancestor *ancestor, Database *database, const Settings *settings, StoredRun *stored, Error *error) {
+    TRY(database_find_run(database, settings->from, &ancestor->id, error) && database_load_run(database, ancestor->id, stored, error) &&
+        strategy_parse_origin(stored->origin.strategy, &ancestor->strategy, error));
+    Model model = ancestor->strategy.model;
+    if (model != settings->model)
+        return FAIL_USAGE(error, "run %" PRId64 " is a %s's, and its networks cannot serve a %s; add `model=%s`", ancestor->id,
+                          MODEL_NAMES[model], MODEL_NAMES[settings->model], MODEL_NAMES[model]);
+    return model == MODEL_CHAMPION || halves_load(database, ancestor->id, &ancestor->halves, error);
+}
+
+bool ancestor_load(Ancestor *ancestor, const Settings *settings, Error *error) {
+    Database *database;
     StoredRun stored = {0};
-    Strategy old = {0};
-    bool ok = database_find_run(database, from, &origin.from_id, error) &&
-              database_load_run(database, origin.from_id, &stored, error) && strategy_of_run(&stored, &old, error) &&
-              add_heir(run, database, origin, &old, search, error);
-    strategy_destroy(&old);
+    *ancestor = (Ancestor){0};
+    TRY(database_open(settings->db, OPEN_WRITE, &database, error));
+    bool ok = load_ancestor(ancestor, database, settings, &stored, error);
     stored_run_destroy(&stored);
+    database_close(database);
     return ok;
+}
+
+void ancestor_destroy(Ancestor *ancestor) {
+    strategy_destroy(&ancestor->strategy);
+    halves_destroy(&ancestor->halves);
 }

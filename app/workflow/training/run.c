@@ -1,34 +1,27 @@
 #include "app/workflow/training/run.h"
 
-#include <stdio.h>
 #include <string.h>
 
+#include "app/core/strategy/assembly.h"
+#include "app/formats/json/strategy_json.h"
+#include "app/workflow/records/stored_committee.h"
+#include "app/workflow/records/stored_markets.h"
 #include "app/workflow/settings/stored.h"
 #include "app/workflow/training/limits.h"
 #include "app/workflow/training/recorder.h"
-#include "app/workflow/training/stored_markets.h"
 #include "data/base/memory.h"
-#include "storage/generations.h"
+#include "data/base/parallel.h"
+#include "storage/committees.h"
 
-bool run_check_settings(Settings *settings, Error *error) {
-    FeatureSet features;
-    Split split;
-    TRY(feature_set_parse(settings->features, &features, error) && split_parse(settings->split, &split, error));
-    char *end = settings->features;
-    for (uint32_t i = 0; i < features.count; i++) end = stpcpy(stpcpy(end, i ? "," : ""), features.features[i].name);
-    if (*settings->name && !settings->name[strspn(settings->name, "0123456789")])
-        return FAIL_USAGE(error, "--name %s would be taken for a run's id; put a letter in it", settings->name);
-    double networks = (double)settings->islands * settings->evolution.population;
-    if (networks * settings->generations >= (double)NETWORKS_A_RUN)
-        return FAIL_USAGE(error, "a run evaluates fewer than 10^12 networks; lower --generations or --population");
-    return true;
-}
+static bool is_committee(const Run *run) { return run->strategy.model == MODEL_COMMITTEE; }
 
 static bool set_ranges(Run *run, const Periods *periods, Error *error) {
-    uint32_t first_bar = strategy_first_bar(&run->strategy);
+    uint32_t first_bar = strategy_first_bar(&run->strategy), count = run->markets->count;
+    TRY(ALLOCATE(run->periods, count, error));
+    memcpy(run->periods, periods, count * sizeof *periods);
     for (int period = 0; period < PERIOD_COUNT; period++) {
-        TRY(ALLOCATE(run->ranges[period], run->market_count, error));
-        for (uint32_t m = 0; m < run->market_count; m++) {
+        TRY(ALLOCATE(run->ranges[period], count, error));
+        for (uint32_t m = 0; m < count; m++) {
             Range bars = run->ranges[period][m] = periods[m].bars[period];
             if (bars.count > 0 && bars.first < first_bar)
                 return FAIL(error, "the %s period starts before the features have warmed up", PERIOD_NAMES[period]);
@@ -37,23 +30,12 @@ static bool set_ranges(Run *run, const Periods *periods, Error *error) {
     return true;
 }
 
-static bool cut_ranges(Run *run, Error *error) {
-    Split split;
-    Periods *periods;
-    TRY(split_parse(run->settings.split, &split, error) && ALLOCATE(periods, run->market_count, error));
-    bool ok =
-        periods_cut(&split, run->markets, run->market_count, strategy_first_bar(&run->strategy), periods, error) &&
-        set_ranges(run, periods, error);
-    memory_free(periods);
-    return ok;
-}
-
 static void note_what_is_seen(Run *run) {
     Strategy *strategy = &run->strategy;
     strategy->seen_from = INT64_MAX;
     strategy->seen_until = INT64_MIN;
-    for (uint32_t m = 0; m < run->market_count; m++) {
-        const Bars *market = &run->markets[m];
+    for (uint32_t m = 0; m < run->markets->count; m++) {
+        const Bars *market = &run->markets->bars[m];
         for (int period = 0; period < PERIOD_TEST; period++) {
             Range bars = run->ranges[period][m];
             if (bars.count == 0) continue;
@@ -64,101 +46,225 @@ static void note_what_is_seen(Run *run) {
     }
 }
 
-static double count_bars(const Run *run) {
-    double bars = 0;
-    for (uint32_t m = 0; m < run->market_count; m++) bars += run->markets[m].count;
-    return bars;
-}
-
-static double bytes_of_bars(const Run *run) { return count_bars(run) * 6 * sizeof(double); }
-static double bytes_of_features(const Run *run) {
-    return count_bars(run) * run->strategy.features.count * sizeof(float);
-}
-
-bool run_prepare(Run *run, const Settings *settings, const Bars *markets, uint32_t market_count, const Periods *periods,
-                 Error *error) {
-    *run = (Run){.settings = *settings,
-                 .random = random_stream(settings->seed, RANDOM_SEARCH),
-                 .market_count = market_count,
-                 .markets = markets,
-                 .strategy = {.window = settings->window, .rules = settings->rules}};
-    Strategy *strategy = &run->strategy;
-    TRY(feature_set_parse(settings->features, &strategy->features, error));
-    TRY(periods ? set_ranges(run, periods, error) : cut_ranges(run, error));
-    TRY(check_memory(bytes_of_bars(run) + bytes_of_features(run), error));
-    TRY(inputs_create(&run->inputs, &strategy->features, markets, market_count, error));
-    scaling_fit(&strategy->scaling, run->inputs.tables, run->ranges[PERIOD_TRAIN], market_count);
-    inputs_scale(&run->inputs, &strategy->scaling);
+static bool start_run(Run *run, const RunBasis *basis, const Periods *periods, Random random, Error *error) {
+    *run = (Run){.basis = basis, .markets = &basis->markets, .random = random};
+    TRY(strategy_copy_origin(&run->strategy, &basis->strategy, error) && set_ranges(run, periods, error));
     note_what_is_seen(run);
-    TRY(ALLOCATE(run->trial_markets, market_count, error));
-    for (uint32_t m = 0; m < market_count; m++)
-        run->trial_markets[m] =
-            (TrialMarket){run->inputs.histories[m], run->ranges[PERIOD_TRAIN][m], run->ranges[PERIOD_VALIDATION][m]};
     return true;
 }
 
+static Range from_bar(Range range, uint32_t first) { return (Range){range.count ? range.first - first : 0, range.count}; }
+
+/* The search counts bars from the first of the market's table. */
+static TrialMarket trial_market(const Run *run, uint32_t m) {
+    const Bars *bars = &run->markets->bars[m];
+    const FeatureTable *table = &run->tables.tables[m];
+    const uint8_t *session = run->markets->sessions[m];
+    uint32_t first = table->bars.first;
+    History history = {.bar_count = table->bars.count,
+                       .time = bars->time + first,
+                       .open = bars->open + first,
+                       .high = bars->high + first,
+                       .low = bars->low + first,
+                       .close = bars->close + first,
+                       .features = table->values,
+                       .costs = &run->markets->rules[m].costs,
+                       .spread = bars->spread ? bars->spread + first : NULL,
+                       .funding = bars->funding ? bars->funding + first : NULL,
+                       .session = session ? session + first : NULL};
+    return (TrialMarket){history, from_bar(run->ranges[PERIOD_TRAIN][m], first),
+                         from_bar(run->ranges[PERIOD_VALIDATION][m], first)};
+}
+
+static bool prepare_committee(Run *run, const Halves *halves, bool inherits, Error *error) {
+    enum { FEWEST_ROWS = 2 * BLOCK_ROWS };
+    const Settings *settings = &run->basis->settings;
+    const Timeline *rows = &run->rewards.timeline;
+    TRY(rewards_create(&run->rewards, run->markets, &run->tables, run->ranges[PERIOD_TRAIN], error));
+    if (rows->count < FEWEST_ROWS)
+        return FAIL(error,
+                    "too few bars: after %u to warm up, the training period has %u, and a committee needs %d; use a "
+                    "longer history or shorter `features`",
+                    strategy_first_bar(&run->strategy), rows->count, FEWEST_ROWS);
+    if (halves && !inherits && halves->island_count != settings->islands)
+        return FAIL(error, "the record of what each island trained on does not fit the run's settings");
+    TRY(halves && !inherits
+            ? halves_copy(&run->halves, halves, error)
+            : halves_draw(&run->halves, rows, settings->islands, random_branch(run->random, UINT64_MAX), halves, error));
+    return training_panel_create(&run->panel, &run->rewards, &run->halves, settings->window, &settings->evolution, error);
+}
+
+static bool prepare_search(Run *run, const Halves *halves, bool inherits, Error *error) {
+    scaling_fit(&run->strategy.scaling, &run->tables, run->ranges[PERIOD_TRAIN]);
+    scaling_apply(&run->strategy.scaling, &run->tables);
+    if (is_committee(run)) return prepare_committee(run, halves, inherits, error);
+    TRY(ALLOCATE(run->trial_markets, run->markets->count, error));
+    for (uint32_t m = 0; m < run->markets->count; m++) run->trial_markets[m] = trial_market(run, m);
+    return true;
+}
+
+static Range bars_needed(const Periods *periods, uint32_t window) {
+    uint32_t first = UINT32_MAX, end = 0;
+    for (const Range *bars = periods->bars; bars < periods->bars + PERIOD_COUNT; bars++) {
+        if (bars->count == 0) continue;
+        first = MIN(first, bars->first - (window - 1));
+        end = bars->first + bars->count;
+    }
+    return end ? (Range){first, end - first} : (Range){0, 0};
+}
+
+bool run_prepare(Run *run, const RunBasis *basis, const Periods *periods, Random random, Error *error) {
+    Range *needed;
+    TRY(start_run(run, basis, periods, random, error) && ALLOCATE(needed, run->markets->count, error));
+    for (uint32_t m = 0; m < run->markets->count; m++) needed[m] = bars_needed(&periods[m], run->strategy.window);
+    bool ok = feature_tables_copy(&run->tables, &basis->features, needed, error);
+    memory_free(needed);
+    return ok && prepare_search(run, NULL, false, error);
+}
+
+bool run_prepare_alone(Run *run, RunBasis *basis, Random random, const Halves *halves, bool inherits, Error *error) {
+    TRY(start_run(run, basis, basis->periods, random, error));
+    run->tables = basis->features;
+    basis->features = (FeatureTables){0};
+    return prepare_search(run, halves, inherits, error);
+}
+
 void run_destroy(Run *run) {
-    for (int period = 0; period < PERIOD_COUNT; period++) memory_free(run->ranges[period]);
-    inputs_destroy(&run->inputs);
+    training_panel_destroy(&run->panel);
+    halves_destroy(&run->halves);
+    rewards_destroy(&run->rewards);
     memory_free(run->trial_markets);
+    feature_tables_destroy(&run->tables);
+    for (int period = 0; period < PERIOD_COUNT; period++) memory_free(run->ranges[period]);
+    memory_free(run->periods);
     strategy_destroy(&run->strategy);
     *run = (Run){0};
 }
 
 SearchSettings run_search_settings(const Run *run) {
-    const Settings *settings = &run->settings;
-    return (SearchSettings){.hardware = settings->hardware,
+    const Settings *settings = &run->basis->settings;
+    return (SearchSettings){.model = settings->model,
+                            .cluster = run->basis->cluster,
+                            .hardware = settings->hardware,
                             .threads = settings->threads,
                             .rules = settings->rules,
                             .feature_count = run->strategy.features.count,
                             .window = settings->window,
+                            .panel_shape = training_panel_shape(run->strategy.features.count, settings->window),
                             .islands = settings->islands,
                             .evolution = settings->evolution,
                             .fitness = settings->fitness,
                             .report_genomes = settings->record == RECORD_ALL};
 }
 
-Trial run_trial(const Run *run) { return (Trial){run->random, run->market_count, run->trial_markets}; }
+Trial run_trial(const Run *run) {
+    return (Trial){run->random, is_committee(run) ? 0 : run->markets->count, run->trial_markets, run->panel.panel,
+                   run->panel.tasks};
+}
+
+static double count_bars(const Run *run) {
+    double bars = 0;
+    for (uint32_t m = 0; m < run->markets->count + run->markets->input_count; m++) bars += run->markets->bars[m].count;
+    return bars;
+}
+
+/* Its features, and a committee's rewards and panel. */
+static double own_bytes(const Run *run) {
+    const Panel *panel = &run->panel.panel;
+    double bars = 0, floats = run->strategy.features.count + 1;
+    for (uint32_t m = 0; m < run->tables.count; m++) bars += run->tables.tables[m].bars.count;
+    if (!panel->first_slot) return bars * floats * sizeof(float);
+    return (bars * floats + (double)panel_offset(run->panel.shape, panel->first_slot[panel->block_count], 0)) * sizeof(float) +
+           run->rewards.bar_count * (double)(sizeof(BarReward) + sizeof(MarketBar) + sizeof(uint32_t));
+}
 
 double run_memory_needed(const Run *run) {
     SearchSettings settings = run_search_settings(run);
     Trial trial = run_trial(run);
-    return bytes_of_bars(run) + bytes_of_features(run) + search_memory_needed(&settings, &trial, 1);
+    return count_bars(run) * BYTES_A_BAR + own_bytes(run) + search_memory_needed(&settings, &trial, 1);
 }
 
-bool runs_create_search(const Run *runs, uint32_t run_count, Search **search, Error *error) {
+static WorkEstimate estimate_work(const Run *runs, uint32_t run_count, uint32_t runs_in_all) {
+    const Settings *settings = &runs->basis->settings;
+    double bars = 0, searches = (double)MAX(runs_in_all, run_count) / run_count;
+    for (const Run *run = runs; run < runs + run_count; run++)
+        for (uint32_t m = 0; m < run->markets->count; m++) bars += run->ranges[PERIOD_TRAIN][m].count;
+    return settings_work(settings, bars, searches);
+}
+
+bool runs_create_search(const Run *runs, uint32_t run_count, uint32_t runs_in_all, Search **search, Error *error) {
     enum { REPLAY_BYTES_A_BAR = 100 }; /* a replay starts once the search has ended */
     SearchSettings settings = run_search_settings(runs);
     Trial *trials;
     TRY(ALLOCATE(trials, run_count, error));
-    double needed = bytes_of_bars(runs);
+    settings.work = estimate_work(runs, run_count, runs_in_all);
+    double needed = count_bars(runs) * BYTES_A_BAR;
     for (uint32_t t = 0; t < run_count; t++) {
         trials[t] = run_trial(&runs[t]);
-        needed += bytes_of_features(&runs[t]);
+        needed += own_bytes(&runs[t]);
     }
     needed += MAX(search_memory_needed(&settings, trials, run_count), count_bars(runs) * REPLAY_BYTES_A_BAR);
-    bool ok = check_memory(needed, error) && search_create(&settings, trials, run_count, search, error);
+    bool ok = check_memory(&settings.cluster, needed, error) && search_create(&settings, trials, run_count, search, error);
     memory_free(trials);
     return ok;
 }
 
 bool run_add(Run *run, Database *database, RunOrigin origin, Error *error) {
-    Json settings = {0}, strategy = {0};
-    settings_put_json(&settings, NULL, &run->settings, NULL);
-    strategy_put_json(&strategy, NULL, &run->strategy);
-    origin.settings = settings.text.bytes;
-    origin.strategy = strategy.text.bytes;
+    const Markets *markets = run->markets;
+    Buffer settings = {0}, strategy = {0};
+    bool ok = settings_append_stored(&settings, &run->basis->settings, error) &&
+              strategy_append_origin(&strategy, &run->strategy, error);
+    origin.settings = settings.bytes;
+    origin.strategy = strategy.bytes;
     origin.version = EVOTRADE_VERSION;
-    bool ok = buffer_check(&settings.text, error) && buffer_check(&strategy.text, error) &&
-              database_add_run(database, &origin, &run->id, error) && markets_save(database, run, error);
-    buffer_destroy(&settings.text);
-    buffer_destroy(&strategy.text);
+    ok = ok && database_add_run(database, &origin, &run->id, error) &&
+         markets_save(database, run->id, origin.parent_id, markets->bars, markets->count, markets->input_count,
+                      run->periods, error) &&
+         (!is_committee(run) || halves_save(database, run->id, &run->halves, error));
+    buffer_destroy(&settings);
+    buffer_destroy(&strategy);
     return ok;
 }
 
-bool run_take_champion(Run *run, const Search *search, uint32_t trial, Error *error) {
-    SearchSettings settings = run_search_settings(run);
-    run->champion_id = champion_id_of(&settings, run->id, search, trial);
-    genome_destroy(&run->strategy.genome);
-    return genome_clone(&run->strategy.genome, &search_champion(search, trial)->genome, error);
+typedef struct {
+    Run *runs;
+    Leader *leaders;
+    Completeness completeness;
+} Assembly;
+
+static bool assemble_committee(void *context, size_t trial, Error *error) {
+    const Assembly *assembly = context;
+    Run *run = &assembly->runs[trial];
+    const Settings *settings = &run->basis->settings;
+    Committee *committee = &run->strategy.committee;
+    Vectors vectors = settings->hardware.vectors;
+    committee_destroy(committee);
+    TRY(committee_assemble(committee, assembly->leaders + trial * settings->islands, &run->rewards, &run->halves, vectors,
+                           error));
+    return assembly->completeness == UP_TO_WEIGHTS ||
+           (committee_calibrate(committee, &settings->committee, &run->rewards, vectors, error) &&
+            committee_find_drivers(committee, &run->rewards, settings->window, error));
+}
+
+static bool take_committees(Run *runs, uint32_t run_count, Search *search, Completeness completeness, Error *error) {
+    size_t count = (size_t)run_count * runs->basis->settings.islands;
+    Assembly assembly = {runs, NULL, completeness};
+    TRY(ALLOCATE(assembly.leaders, count, error));
+    bool ok = search_leaders(search, assembly.leaders, error) &&
+              run_in_parallel(assemble_committee, &assembly, run_count, run_count * runs->rewards.bar_count, error);
+    for (size_t i = 0; i < count; i++) genome_destroy(&assembly.leaders[i].genome);
+    memory_free(assembly.leaders);
+    return ok;
+}
+
+bool runs_take_strategies(Run *runs, uint32_t run_count, Search *search, Completeness completeness, Error *error) {
+    SearchSettings settings = run_search_settings(runs);
+    for (uint32_t t = 0; t < run_count; t++) {
+        Run *run = &runs[t];
+        run->generations = search_generation(search);
+        run->champion_id = is_committee(run) ? committee_network_id(run->id) : champion_id_of(&settings, run->id, search, t);
+        genome_destroy(&run->strategy.genome);
+        if (!is_committee(run)) TRY(genome_clone(&run->strategy.genome, &search_champion(search, t)->genome, error));
+    }
+    return !is_committee(runs) || take_committees(runs, run_count, search, completeness, error);
 }

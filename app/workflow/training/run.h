@@ -1,34 +1,42 @@
-/* A run, ready to search: its settings, markets, periods and scaled features. Its life is
- * run_prepare, run_add or run_restore, evolve, run_take_champion, run_replay, run_judge and run_finish. */
+/* A run, ready to search. Its life is run_prepare, runs_create_search, run_add or runs_restore, evolve,
+ * runs_take_strategies, run_replay, a verdict, and run_finish. */
 #pragma once
 
 #include "app/core/search/search.h"
-#include "app/core/strategy/inputs.h"
-#include "app/core/strategy/strategy.h"
-#include "app/workflow/settings/settings.h"
-#include "data/periods.h"
+#include "app/core/strategy/training_panel.h"
+#include "app/workflow/training/run_basis.h"
+#include "storage/runs.h"
 
+/* It must not move. */
 typedef struct {
     int64_t id; /* zero until it is in a database */
-    Settings settings;
+    const RunBasis *basis;
+    const Markets *markets; /* the basis's */
     Random random;
-    uint32_t market_count;
-    const Bars *markets;
-    Range *ranges[PERIOD_COUNT]; /* [market_count] each */
-    Inputs inputs;
-    TrialMarket *trial_markets;
+    Periods *periods;            /* [markets] */
+    Range *ranges[PERIOD_COUNT]; /* the same, [markets] each */
+    FeatureTables tables;        /* scaled; they cover the periods */
     Strategy strategy;
     int64_t champion_id;
+    uint32_t generations; /* of the search that gave the strategy */
+    TrialMarket *trial_markets; /* a champion's */
+    Rewards rewards;            /* a committee's, as are these two */
+    Halves halves;
+    TrainingPanel panel;
 } Run;
 
-/* Checks what needs no bars, and spells the features out. */
-MUST_CHECK bool run_check_settings(Settings *settings, Error *error);
+/* Both leave a run that the caller destroys, after a failure too, and that the basis outlives. Several threads may each
+ * prepare one at once. `halves` are a stored committee's own, or with `inherits` its ancestor's; else NULL. */
 
-/* NULL periods are cut by the settings' split. The markets outlive `run`, which the caller destroys, after a
- * failure too. */
-MUST_CHECK bool run_prepare(Run *run, const Settings *settings, const Bars *markets, uint32_t market_count,
-                            const Periods *periods, Error *error);
+/* A fold, on a copy of the features that its periods need. */
+MUST_CHECK bool run_prepare(Run *run, const RunBasis *basis, const Periods *periods, Random random, Error *error);
+/* The only run of a basis, on the basis's periods. It takes over the features. */
+MUST_CHECK bool run_prepare_alone(Run *run, RunBasis *basis, Random random, const Halves *halves, bool inherits,
+                                  Error *error);
 void run_destroy(Run *run);
+
+/* The stream of a plain run. */
+static inline Random run_random(const Settings *settings) { return random_stream(settings->seed, RANDOM_SEARCH); }
 
 SearchSettings run_search_settings(const Run *run);
 Trial run_trial(const Run *run);
@@ -36,12 +44,18 @@ Trial run_trial(const Run *run);
 /* The bytes of its bars, its features and its share of a search. */
 double run_memory_needed(const Run *run);
 
-/* One search for runs that share their settings; trial t is runs[t]. One too large for memory is refused. */
-MUST_CHECK bool runs_create_search(const Run *runs, uint32_t run_count, Search **search, Error *error);
+/* One search for runs that share their settings; trial t is runs[t]. One too large for memory is refused.
+ * `runs_in_all` counts these and those of the job's later searches, and so tells whether a GPU is worth starting. */
+MUST_CHECK bool runs_create_search(const Run *runs, uint32_t run_count, uint32_t runs_in_all, Search **search,
+                                   Error *error);
 
 /* Inside a transaction: stores the run and its markets, and claims it. The caller fills in the origin's name,
  * lineage, backend and command. */
 MUST_CHECK bool run_add(Run *run, Database *database, RunOrigin origin, Error *error);
 
-/* Copies the champion into the run's strategy, after which the search may be destroyed. */
-MUST_CHECK bool run_take_champion(Run *run, const Search *search, uint32_t trial, Error *error);
+/* Enough of a committee for its score, or all that it takes to trade and explain it. */
+typedef enum { UP_TO_WEIGHTS, READY_TO_TRADE } Completeness;
+
+/* Gives each run's strategy its champion, or its committee, after which the search may be destroyed. */
+MUST_CHECK bool runs_take_strategies(Run *runs, uint32_t run_count, Search *search, Completeness completeness,
+                                     Error *error);

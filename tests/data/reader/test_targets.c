@@ -33,7 +33,7 @@ static bool read_both(const char *prices, const char *text, ReadOptions options)
 /* Each open's target, followed by ! where a row changed it and by = where one only stated it. */
 static void assert_targets(uint32_t market, const char *expected) {
     char text[200] = "";
-    const MarketTargets *own = &targets.markets[market];
+    const StatedMarket *own = &targets.markets[market];
     for (uint32_t open = 0; open <= reading.markets[market].count; open++)
         snprintf(text + strlen(text), sizeof text - strlen(text), "%s%g%s", open ? " " : "", own->target[open],
                  own->changed[open]  ? "!"

@@ -2,8 +2,12 @@
  *
  *     cc -O2 -shared -fPIC champion.c -o champion.so -lm
  *
- * Give each market a state of its own, reset it, and pass it every closed bar in order. To use this file as its own
- * header, define EVOTRADE_HEADER_ONLY. To link several strategies, define EVOTRADE(name) as another prefix for each. */
+ * Reset a state, and pass it every closed bar in order. A strategy that trades each market alone has evotrade_step, and
+ * takes a state for each market. One that reads several markets together has only evotrade_step_markets.
+ *
+ * To use this file as its own header, define EVOTRADE_HEADER_ONLY. To link several strategies, define EVOTRADE(name) as
+ * another prefix for each. If there is a session, and bars are stamped with their ends, define
+ * EVOTRADE_STAMPS_ARE_ENDS. */
 #ifndef EVOTRADE_INTERFACE
 #define EVOTRADE_INTERFACE 1
 
@@ -18,11 +22,11 @@ typedef struct {
 
 /* What `evotrade predict` gives. A price that does not exist, or not yet, is NaN. */
 typedef struct {
-    int32_t decision; /* 0 hold, 1 buy, 2 sell, 3 exit */
+    int32_t decision; /* 0 hold, 1 buy, 2 sell, 3 exit; a committee buys when its target rises */
     int32_t settled;  /* 0 while bars before the first could have led to another position */
     int32_t ruined;   /* 1 once the account has lost everything; it then stays flat */
     double target;
-    double position; /* what to hold from the next open; 0 after a stop */
+    double position; /* what to hold from the next open; 0 after a stop, and outside the session */
     double entry_price, stop_price, take_profit_price;
 } EvotradeSignal;
 
@@ -47,14 +51,32 @@ void EVOTRADE(reset)(EvotradeState *state);
  * neither the state nor the signal: its time must rise, its values be finite, and 0 < low <= open, close <= high. */
 int EVOTRADE(step)(EvotradeState *state, const EvotradeBar *bar, EvotradeSignal *signal);
 
+/* Takes the bars that have just closed, all at one instant: bars[i] is that of evotrade_market_name(i), or NULL if that
+ * market has none. It fills signals[i] for each traded market, with `hold` for one that had no bar. The result is
+ * EVOTRADE_DECIDED if any of the bars was decided on. One bad bar changes nothing at all. */
+int EVOTRADE(step_markets)(EvotradeState *state, const EvotradeBar *const *bars, EvotradeSignal *signals);
+
+/* The markets of evotrade_step_markets: those that are traded, and then those that are only read. */
+size_t EVOTRADE(market_count)(void);
+size_t EVOTRADE(traded_count)(void);
+const char *EVOTRADE(market_name)(size_t index);
+
+/* For a strategy that trades each market alone: after a reset, takes the costs that the run had for this symbol. Gives
+ * 0, and changes nothing, if there were none. */
+int EVOTRADE(use_costs_of)(EvotradeState *state, const char *symbol);
+
 /* Starts flat at the next bar, and keeps the past bars: `predict --since`. */
 void EVOTRADE(start_flat)(EvotradeState *state);
 
-/* The file's columns that the strategy reads; NULL past the last. */
+/* The file's columns that the strategy reads: those of its features, then its spread and its funding. NULL past the
+ * last. */
 const char *EVOTRADE(column_name)(size_t index);
 
 /* The size of the bars that it was trained on. */
 int64_t EVOTRADE(bar_microseconds)(void);
+
+/* What its run found on the test period: edge, no-edge, inconclusive, untested; or unknown. */
+const char *EVOTRADE(verdict)(void);
 
 #ifdef __cplusplus
 }

@@ -2,28 +2,46 @@
 #pragma once
 
 #include "data/features/formulas.h"
-#include "gpu/nodes.h"
+#include "gpu/rules.h"
+
+typedef enum { STEP_OF_BARS, STEP_PAIR, STEP_MEAN, STEP_COMMON, STEP_RANK, STEP_OTHER } StrategyStepKind;
+
+/* A step gives a float for each bar: from the bars, or from the earlier steps `a` and `b`. */
+typedef struct {
+    StrategyStepKind kind;
+    uint32_t a, b, spans[3], warm_up;
+    FeatureFormula *of_bars;
+    PairFormula *of_pair;
+    uint32_t source;         /* the column that formula_column reads, or the market that STEP_OTHER does */
+    uint32_t oldest, newest; /* where its last values lie among a market's */
+} StrategyStep;
 
 typedef struct {
     const char *name;
-    FeatureFormula *formula;
-    uint32_t spans[3];
-    uint32_t column; /* its place in EvotradeBar.columns, for formula_column */
+    uint32_t step;
     double centre, spread;
 } StrategyFeature;
 
-/* In the order of evaluation, with the outputs last. Each takes the next `link_count` links. */
+typedef enum { MEMBER_NETWORK, MEMBER_HOLD, MEMBER_TREND } StrategyMemberKind;
+
+/* A champion is one of these, too. */
 typedef struct {
-    Activation activation;
-    Aggregation aggregation;
-    float bias;
-    uint32_t link_count;
-} StrategyNode;
+    StrategyMemberKind kind;
+    uint32_t first_row, row_count;
+    int hedged;
+    double factor;
+} StrategyMember;
 
 typedef struct {
-    uint32_t source; /* INPUT(feature, lag) or NODE(index) */
-    float weight;
-} StrategyLink;
+    const char *symbol;
+    Rules rules;
+} StrategyMarket;
 
-#define INPUT(feature, lag) (WINDOW * (feature) + (lag))
-#define NODE(index) (WINDOW * FEATURE_COUNT + (index))
+/* From `start` on, the session's clock is `offset` ahead of UTC. Both are in seconds. */
+typedef struct {
+    int64_t start;
+    int32_t offset;
+} StrategyClock;
+
+#define INPUT(feature, lag) (MAX_WINDOW * (feature) + (lag))
+#define SLOT(index) (FIRST_SLOT_SOURCE + (index))

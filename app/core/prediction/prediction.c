@@ -1,0 +1,109 @@
+#include "app/core/prediction/prediction.h"
+
+#include "app/core/trading/replay.h"
+#include "app/core/trading/session.h"
+#include "data/base/memory.h"
+
+/* The bars before `since` are decided too, so that the last bar has a decision even if the account starts later. */
+enum { BEFORE, LIVE, STRETCH_COUNT };
+
+typedef struct {
+    const PredictionRequest *request;
+    Range *ranges[STRETCH_COUNT];
+    TradedBars traded[STRETCH_COUNT];
+    Decisions decisions[STRETCH_COUNT];
+    Replay replay;
+    Session session;
+} Predictor;
+
+static bool cut_stretches(Predictor *work, Error *error) {
+    const Markets *markets = work->request->markets;
+    TRY(ALLOCATE(work->ranges[BEFORE], markets->count, error) && ALLOCATE(work->ranges[LIVE], markets->count, error));
+    for (uint32_t m = 0; m < markets->count; m++) {
+        const Bars *bars = &markets->bars[m];
+        uint32_t first = MIN(strategy_first_bar(work->request->strategy), bars->count);
+        uint32_t start = MAX(bars_first_from(bars, work->request->since), first);
+        work->ranges[BEFORE][m] = (Range){first, start - first};
+        work->ranges[LIVE][m] = (Range){start, bars->count - start};
+    }
+    return traded_bars_create(&work->traded[BEFORE], markets, work->ranges[BEFORE], error) &&
+           traded_bars_create(&work->traded[LIVE], markets, work->ranges[LIVE], error);
+}
+
+/* The start is seen if no bar from `since` on is missing from the file or lost to the warm-up. */
+static Certainty champion_certainty(const Predictor *work, uint32_t m) {
+    const Bars *bars = &work->request->markets->bars[m];
+    const double *targets = work->decisions[LIVE].targets.markets[m].at_open;
+    Range live = work->ranges[LIVE][m];
+    uint32_t start = bars_first_from(bars, work->request->since);
+    bool sees_start = start == live.first && (start > 0 || work->request->since == bars->time[0]);
+    Certainty known = {sees_start, sees_start};
+    for (uint32_t i = 0; i < live.count; i++)
+        certainty_add(&known, work->decisions[LIVE].decisions[m][i],
+                      targets[i + 1] != targets[i] ||
+                          session_flags(work->request->markets, m, live.first + i) & SESSION_ENDS);
+    return known;
+}
+
+static Decision last_decision(const Predictor *work, uint32_t m) {
+    int stretch = work->ranges[LIVE][m].count ? LIVE : BEFORE;
+    const Decisions *decisions = &work->decisions[stretch];
+    const double *targets = decisions->targets.markets[m].at_open;
+    uint32_t count = work->ranges[stretch][m].count;
+    if (decisions->decisions) return decisions->decisions[m][count - 1];
+    return stretch == LIVE ? decision_between(targets[count - 1], targets[count]) : DECISION_HOLD;
+}
+
+/* Whether the bar that is forming, or comes next, lies outside the session. */
+static bool follow_session(const Predictor *work, uint32_t m, Prediction *prediction) {
+    const Bars *bars = &work->request->markets->bars[m];
+    const uint8_t *flags = work->request->markets->sessions[m];
+    SessionRecord record = {0};
+    if (!flags) return false;
+    for (uint32_t bar = 0; bar < bars->count; bar++)
+        session_record_add(&record, flags[bar] & SESSION_CLOSED, flags[bar] & SESSION_ENDS);
+    int64_t size = bars->count > 1 ? bars_typical_step(bars) : work->request->strategy->bar_size;
+    int64_t closed = bars->close_time[bars->count - 1];
+    int64_t opens = is_a_day_or_more(size) ? bars->time[bars->count - 1] + size : closed;
+    if (work->request->now > closed) opens += (work->request->now - closed) / size * size;
+    int64_t session = session_at(&work->session, opens, size, size);
+    prediction->flat_at_close = session != NO_SESSION && session != session_at(&work->session, opens + size, size, size);
+    return opens_outside_session(&record, session == NO_SESSION);
+}
+
+static Prediction predict_market(const Predictor *work, uint32_t m) {
+    const Strategy *strategy = work->request->strategy;
+    const MarketReplay *part = &work->replay.parts[m];
+    bool is_committee = strategy->model == MODEL_COMMITTEE;
+    if (work->ranges[BEFORE][m].count + work->ranges[LIVE][m].count == 0) return (Prediction){0};
+    Prediction prediction = {
+        .exists = true,
+        .decision = last_decision(work, m),
+        .target = part->holding.target,
+        .known = is_committee ? (Certainty){true, true} : champion_certainty(work, m),
+        .ruined = part->ruined,
+        .buffer = is_committee ? strategy->committee.sizing.buffer * work->decisions[LIVE].usual_sizes[m] : 0};
+    bool is_outside = follow_session(work, m, &prediction);
+    prediction.stance =
+        stance_of(&part->holding, &work->request->markets->rules[m], prediction.known, part->ruined || is_outside);
+    return prediction;
+}
+
+bool strategy_predict(const PredictionRequest *request, Prediction *predictions, Error *error) {
+    const SessionSettings *session = &request->strategy->terms.session;
+    Predictor work = {.request = request};
+    bool ok = (!has_session(session) || session_create(&work.session, session, error)) && cut_stretches(&work, error) &&
+              strategy_decide(work.decisions, request->strategy, request->markets, request->tables, work.traded,
+                              STRETCH_COUNT, request->vectors, error);
+    work.decisions[LIVE].targets.open_ended = true;
+    ok = ok && replay_run(&work.replay, request->markets, &work.decisions[LIVE].targets, KEEP_CURVES, error);
+    for (uint32_t m = 0; ok && m < request->markets->count; m++) predictions[m] = predict_market(&work, m);
+    replay_destroy(&work.replay);
+    session_destroy(&work.session);
+    for (int stretch = 0; stretch < STRETCH_COUNT; stretch++) {
+        decisions_destroy(&work.decisions[stretch]);
+        traded_bars_destroy(&work.traded[stretch]);
+        memory_free(work.ranges[stretch]);
+    }
+    return ok;
+}

@@ -1,0 +1,39 @@
+/* All that has been concluded about a run: on its test period, by permutations, and by walking forward. */
+#pragma once
+
+#include "app/core/search/model.h"
+#include "app/core/trading/baselines.h"
+#include "app/core/verdict/verdict.h"
+#include "data/periods.h"
+
+/* The run's own statistic is the verdict's EVIDENCE_STATISTIC. */
+typedef struct {
+    Verdict verdict;
+    uint32_t count;     /* zero if the run has had no permutation test */
+    double *statistics; /* [count], NaN where a search found nothing */
+} PermutationOutcome;
+
+/* A deleted fold has an id of zero, and no summaries. A committee's has only that of its test period. */
+typedef struct {
+    int64_t run_id;
+    int64_t trained_from;
+    Summary periods[PERIOD_COUNT];
+} FoldOutcome;
+
+typedef struct {
+    int64_t id; /* zero if the run has had no walk forward */
+    bool anchored;
+    Verdict verdict;
+    Summary joined; /* the folds' test periods, end to end */
+    bool never_rebalances; /* it is the sum of several markets' separate accounts */
+    uint32_t fold_count;
+    FoldOutcome *folds; /* [fold_count] */
+} WalkOutcome;
+
+typedef struct {
+    Verdict verdict; /* on the test period */
+    PermutationOutcome permutations;
+    WalkOutcome walk; /* the latest */
+} Conclusions;
+
+void conclusions_destroy(Conclusions *conclusions);

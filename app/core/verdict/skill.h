@@ -1,0 +1,37 @@
+/* Whether positions earned more than holding the markets explains: by timing their mean, or by choosing among them.
+ * Every mean and beta comes from earlier bars alone. tests/reference/skill.py states the same sums. */
+#pragma once
+
+#include "app/core/verdict/verdict.h"
+
+/* The bars of a test and of its history, in rows of one period each. */
+typedef struct {
+    const Test *test;
+    Range *ranges; /* [markets] */
+    Timeline timeline;
+    uint32_t first_row; /* of the test */
+} SkillRows;
+
+/* The caller destroys `rows`, after a failure too. */
+MUST_CHECK bool skill_rows_create(SkillRows *rows, const Test *test, Error *error);
+void skill_rows_destroy(SkillRows *rows);
+
+/* How a measurement differs from the test as it was traded. {0} is that test. */
+typedef struct {
+    const Markets *markets;   /* the same, with other funding */
+    bool is_late;             /* each position is held one bar later */
+    uint8_t *const *left_out; /* [market][bar of the test], or NULL for a market: bars whose returns do not count */
+} SkillVariant;
+
+typedef struct {
+    double statistic;         /* close to a standard normal number where there is no skill */
+    double timing, selection; /* its two parts */
+    uint32_t terms;
+    double degrees, p_value; /* of Student's t, which allows for few terms or few trades */
+    double alpha, beta;      /* of the test's equity after costs, against the markets' mean; alpha is yearly */
+} Skill;
+
+MUST_CHECK bool skill_measure(const SkillRows *rows, SkillVariant variant, Skill *skill, Error *error);
+
+/* A position that is only resized is one trade, however many bets it makes, so two fills count as one too. */
+static inline double bets_of(const Replay *replay) { return fmax(replay->activity.trades, replay->activity.fills / 2); }

@@ -1,0 +1,129 @@
+/* From the bars that have just closed to the networks' inputs. */
+#pragma once
+
+#include <string.h>
+
+#include "app/formats/export/c/tables.h"
+#include "data/features/across.h"
+
+/* The past bars lie in a row, and move back to its start when it is full. */
+enum { ROOM = 2 * (BARS_KEPT + 1) };
+enum { OPEN, HIGH, LOW, CLOSE, VOLUME, FIRST_COLUMN, SERIES_COUNT = FIRST_COLUMN + COLUMN_COUNT };
+
+typedef struct {
+    uint64_t bars_seen;
+    size_t kept;
+    int64_t period_seen;
+    int64_t time[ROOM];
+    double series[SERIES_COUNT][ROOM];
+    float values[STEP_VALUE_COUNT];
+    float inputs[FEATURE_COUNT][WINDOW];
+} MarketPast;
+
+typedef struct {
+    MarketPast markets[MARKET_COUNT];
+    PeriodCounter periods;
+    float latest[TRADED_COUNT];
+    double tree[2 * TRADED_COUNT];
+} Past;
+
+static bool bar_is_sound(const MarketPast *market, const EvotradeBar *bar) {
+    for (int i = 0; i < COLUMN_COUNT; i++)
+        if (!bar->columns || !isfinite(bar->columns[i]) || (i == SPREAD_COLUMN && bar->columns[i] < 0)) return false;
+    return (market->kept == 0 || bar->time > market->time[market->kept - 1]) && isfinite(bar->high) &&
+           isfinite(bar->volume) && bar->low > 0 && bar->low <= bar->open && bar->low <= bar->close &&
+           bar->open <= bar->high && bar->close <= bar->high;
+}
+
+static void keep_bar(MarketPast *market, const EvotradeBar *bar) {
+    if (market->kept == ROOM) {
+        market->kept = ROOM / 2;
+        memcpy(market->time, market->time + market->kept, market->kept * sizeof(int64_t));
+        for (int i = 0; i < SERIES_COUNT; i++)
+            memcpy(market->series[i], market->series[i] + market->kept, market->kept * sizeof(double));
+    }
+    const double own[FIRST_COLUMN] = {bar->open, bar->high, bar->low, bar->close, bar->volume};
+    for (int i = 0; i < SERIES_COUNT; i++)
+        market->series[i][market->kept] = i < FIRST_COLUMN ? own[i] : bar->columns[i - FIRST_COLUMN];
+    market->time[market->kept++] = bar->time;
+    market->bars_seen++;
+}
+
+static float newest_value(const MarketPast *market, uint32_t step) { return market->values[STEPS[step].newest]; }
+
+static float value_from_afar(const Past *past, uint32_t market, uint32_t step) {
+    const MarketPast *other = &past->markets[market];
+    return is_forgotten(&past->periods, other->period_seen) ? NAN : newest_value(other, step);
+}
+
+/* Leaves each traded market's value of the step in `latest`, and gives their mean. */
+static float gather_markets(Past *past, uint32_t step) {
+    uint32_t known = 0;
+    for (uint32_t m = 0; m < TRADED_COUNT; m++) {
+        float value = past->latest[m] = value_from_afar(past, m, step);
+        past->tree[TRADED_COUNT + m] = isnan(value) ? 0 : (double)value;
+        known += !isnan(value);
+    }
+    tree_sum_all(past->tree, TRADED_COUNT);
+    return known ? (float)(past->tree[1] / known) : NAN;
+}
+
+static float value_of_bars(const MarketPast *market, const StrategyStep *step) {
+    FeatureInputs bars = {market->time,          market->series[OPEN],   market->series[HIGH], market->series[LOW],
+                          market->series[CLOSE], market->series[VOLUME], NULL};
+    if (step->of_bars == formula_column) bars.column = market->series[(FIRST_COLUMN + step->source) % SERIES_COUNT];
+    if (market->bars_seen <= step->warm_up) return NAN;
+    return feature_narrow(step->of_bars(&bars, market->kept - 1, step->spans));
+}
+
+static float value_of_step(const Past *past, const MarketPast *market, const StrategyStep *step, float mean) {
+    const float *a = &market->values[STEPS[step->a].newest];
+    switch (step->kind) {
+    case STEP_OF_BARS: return value_of_bars(market, step);
+    case STEP_PAIR: return feature_narrow(step->of_pair(*a, newest_value(market, step->b), step->spans[0]));
+    case STEP_MEAN: return (float)(sum_by_halves(a, step->spans[0]) / step->spans[0]);
+    case STEP_RANK: return rank_among(*a, past->latest, TRADED_COUNT);
+    case STEP_OTHER: return value_from_afar(past, step->source, step->a);
+    default: return mean;
+    }
+}
+
+static void advance_step(Past *past, const EvotradeBar *const *bars, const StrategyStep *step) {
+    float mean = step->kind == STEP_COMMON || step->kind == STEP_RANK ? gather_markets(past, step->a) : 0;
+    for (uint32_t m = 0; m < MARKET_COUNT; m++) {
+        if (!bars[m]) continue;
+        float *values = past->markets[m].values, value = value_of_step(past, &past->markets[m], step, mean);
+        memmove(values + step->oldest, values + step->oldest + 1, (step->newest - step->oldest) * sizeof *values);
+        values[step->newest] = isnan(value) ? NAN : value;
+    }
+}
+
+static void advance_inputs(MarketPast *market) {
+    for (size_t i = 0; i < FEATURE_COUNT; i++) {
+        const StrategyFeature *feature = &FEATURES[i];
+        float *lags = market->inputs[i];
+        for (size_t lag = WINDOW - 1; lag > 0; lag--) lags[lag] = lags[lag - 1];
+        lags[0] = feature_scale(newest_value(market, feature->step), feature->centre, feature->spread, FEATURE_LIMIT);
+    }
+}
+
+static void past_reset(Past *past) {
+    for (uint32_t m = 0; m < MARKET_COUNT; m++)
+        for (size_t i = 0; i < STEP_VALUE_COUNT; i++) past->markets[m].values[i] = NAN;
+}
+
+static void past_add(Past *past, const EvotradeBar *const *bars) {
+    int64_t time = INT64_MIN;
+    for (uint32_t m = 0; m < MARKET_COUNT; m++)
+        if (bars[m] && bars[m]->time > time) time = bars[m]->time;
+    if (time == INT64_MIN) return;
+    period_begins(&past->periods, time, PERIOD_MICROSECONDS);
+    for (uint32_t m = 0; m < MARKET_COUNT; m++) {
+        if (!bars[m]) continue;
+        keep_bar(&past->markets[m], bars[m]);
+        past->markets[m].period_seen = past->periods.count;
+    }
+    for (size_t i = 0; i < STEP_COUNT; i++) advance_step(past, bars, &STEPS[i]);
+    for (uint32_t m = 0; m < TRADED_COUNT; m++)
+        if (bars[m]) advance_inputs(&past->markets[m]);
+}

@@ -1,0 +1,105 @@
+/* The bars that have just closed, traded through the session and the account. */
+#pragma once
+
+#include "app/core/prediction/stance.h"
+#include "app/core/trading/session_hours.h"
+#include "app/formats/export/c/inputs.h"
+
+typedef struct {
+    uint32_t costs; /* its row of MARKETS */
+    AccountBar bar;
+    int64_t session;
+    SessionRecord record;
+    bool clock_is_outside;
+    Certainty known;
+} MarketTrading;
+
+/* A committee's markets share one account, and a champion's have one each. */
+enum { ACCOUNT_COUNT = IS_COMMITTEE ? 1 : TRADED_COUNT, ACCOUNT_MARKETS = TRADED_COUNT / ACCOUNT_COUNT };
+
+typedef struct {
+    MarketTrading markets[TRADED_COUNT];
+    Holding holdings[TRADED_COUNT];
+    Account accounts[ACCOUNT_COUNT];
+    bool ruined[ACCOUNT_COUNT];
+} Books;
+
+static const Rules *rules_of(const Books *books, uint32_t market) { return &MARKETS[books->markets[market].costs].rules; }
+
+static int64_t session_from(int64_t opened) {
+    size_t rule = sizeof CLOCK / sizeof *CLOCK - 1;
+    while (rule > 0 && CLOCK[rule].start > whole_periods(opened, 1000000)) rule--;
+    return session_by_clock(&SESSION, opened, BAR_MICROSECONDS, BAR_MICROSECONDS, CLOCK[rule].offset * INT64_C(1000000));
+}
+
+static int64_t opening_time(const EvotradeBar *bar) {
+#ifdef EVOTRADE_STAMPS_ARE_ENDS
+    /* An end may be written as 09:59:59. */
+    int64_t unit = BAR_MICROSECONDS % 60000000 == 0 ? 60000000 : 1;
+    if (BAR_MICROSECONDS < SESSION_DAY / 24 * 23) return -whole_periods(-bar->time, unit) * unit - BAR_MICROSECONDS;
+#endif
+    return bar->time;
+}
+
+/* A market that shuts early ends its session unannounced, which shows only at its next bar. */
+static void follow_session(Books *books, uint32_t m, const EvotradeBar *bar, bool is_first, AccountBar *traded) {
+    MarketTrading *market = &books->markets[m];
+    int64_t own = session_from(opening_time(bar)), next = session_from(opening_time(bar) + BAR_MICROSECONDS);
+    if (!is_first && !market->bar.closed && !market->bar.ends_session && own != market->session) {
+        account_leave(&books->accounts[m / ACCOUNT_MARKETS], &books->holdings[m], &rules_of(books, m)->costs,
+                      market->bar.spread, EXIT_SESSION);
+        books->holdings[m].due = true;
+        session_record_add(&market->record, false, true);
+    }
+    traded->closed = own == NO_SESSION;
+    traded->ends_session = own != NO_SESSION && own != next;
+    market->session = own;
+    market->clock_is_outside = next == NO_SESSION;
+    session_record_add(&market->record, traded->closed, traded->ends_session);
+}
+
+static double column_or_zero(const EvotradeBar *bar, int column) { return column < 0 ? 0 : bar->columns[column]; }
+
+static void take_bar(Books *books, uint32_t m, const EvotradeBar *bar, const MarketPast *past) {
+    AccountBar traded = {.open = bar->open,
+                         .high = bar->high,
+                         .low = bar->low,
+                         .close = bar->close,
+                         .spread = column_or_zero(bar, SPREAD_COLUMN) * rules_of(books, m)->costs.point,
+                         .funding = column_or_zero(bar, FUNDING_COLUMN),
+                         .years = past->kept > 1 ? years_between(past->time[past->kept - 2], bar->time) : 0};
+    if (SESSION.length || SESSION.flat_weekends) follow_session(books, m, bar, past->bars_seen == 1, &traded);
+    books->markets[m].bar = traded;
+}
+
+static void trade_account(Books *books, uint32_t index, const EvotradeBar *const *bars) {
+    Account *account = &books->accounts[index];
+    Holding *holdings = books->holdings;
+    uint32_t first = index * ACCOUNT_MARKETS, end = first + ACCOUNT_MARKETS;
+    for (uint32_t m = first; m < end; m++)
+        if (bars[m]) account_open(account, &holdings[m], rules_of(books, m), &books->markets[m].bar);
+    double stake = account_equity(account, holdings + first, ACCOUNT_MARKETS);
+    for (uint32_t m = first; m < end; m++) {
+        if (!bars[m]) continue;
+        account_fill(account, &holdings[m], rules_of(books, m), &books->markets[m].bar, stake);
+        account_close(account, &holdings[m], rules_of(books, m), &books->markets[m].bar);
+    }
+    books->ruined[index] = !(account_equity(account, holdings + first, ACCOUNT_MARKETS) > 0);
+}
+
+static void books_trade(Books *books, const Past *past, const EvotradeBar *const *bars) {
+    for (uint32_t m = 0; m < TRADED_COUNT; m++)
+        if (bars[m]) take_bar(books, m, bars[m], &past->markets[m]);
+    for (uint32_t i = 0; i < ACCOUNT_COUNT; i++)
+        if (!books->ruined[i]) trade_account(books, i, bars);
+}
+
+static EvotradeSignal signal_of(const Books *books, uint32_t m, Decision decision) {
+    const MarketTrading *market = &books->markets[m];
+    bool ruined = books->ruined[m / ACCOUNT_MARKETS];
+    Stance stance = stance_of(&books->holdings[m], rules_of(books, m), market->known,
+                              ruined || opens_outside_session(&market->record, market->clock_is_outside));
+    EvotradeSignal signal = {(int32_t)decision, stance.settled,     ruined,            books->holdings[m].target,
+                             stance.position,   stance.entry_price, stance.stop_price, stance.take_profit_price};
+    return signal;
+}

@@ -1,0 +1,15 @@
+/* What lies behind the handles of evotrade.h. */
+#pragma once
+
+#include "app/workflow/library/outcome.h"
+
+/* A result is the task that made it. */
+struct EvotradeResult {
+    Task task;
+    Buffer json_text;
+};
+
+/* As evotrade_run, for a command that is not the library's own. */
+EvotradeStatus request_run(EvotradeRequest *request, CommandFunction *command, EvotradeResult **result);
+
+Cluster cluster_from(const EvotradeCluster *cluster);
