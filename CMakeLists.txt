@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(evotrade VERSION 0.1.0 DESCRIPTION "Evolves neural networks that trade price histories" LANGUAGES C)
+project(evotrade VERSION 0.2.0 DESCRIPTION "Evolves neural networks that trade price histories" LANGUAGES C)
 
 option(EVOTRADE_CUDA "Build the CUDA back end where the CUDA Toolkit is found" ON)
 option(EVOTRADE_MPI "Build evotrade-mpi where MPI is found" ON)
@@ -15,12 +15,13 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_DEFAULT_SOURCE _XOPEN_SOURCE=700)
 
 # A contracted multiply and add rounds differently, and would break "one seed, one run".
-set(c_options -ffp-contract=off -fno-math-errno -Wall -Wextra -Wconversion -Wshadow)
+set(c_options -ffp-contract=off -fno-math-errno -fno-semantic-interposition -Wall -Wextra -Wconversion -Wshadow)
 if(EVOTRADE_WERROR)
   list(APPEND c_options -Werror)
 endif()
@@ -36,6 +37,8 @@ endif()
 include(app/build/embed.cmake)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+include(GNUInstallDirs)
 
 add_subdirectory(data)
 add_subdirectory(gpu)

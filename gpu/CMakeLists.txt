@@ -1,5 +1,3 @@
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-
 file(GLOB sources CONFIGURE_DEPENDS *.c cpu/cpu_*.c cuda/*plan.c cuda/*program.c)
 add_library(evotrade_gpu STATIC ${sources})
 target_link_libraries(evotrade_gpu PUBLIC evotrade_base OpenMP::OpenMP_C)

@@ -1,10 +1,8 @@
 # What `cmake --install` and the Debian packages hold.
-include(GNUInstallDirs)
 
 file(GLOB manual_sources CONFIGURE_DEPENDS cli/manual/*.c)
 add_executable(write_manual ${manual_sources})
-target_link_libraries(write_manual PRIVATE evotrade_app)
-target_compile_definitions(write_manual PRIVATE EVOTRADE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(write_manual PRIVATE evotrade_cli)
 embed(write_manual MAN_PAGE_END cli/manual/end.man)
 embed(write_manual COMPLETION_SCRIPT cli/manual/completion.bash)
 
@@ -17,7 +15,6 @@ add_custom_command(
   VERBATIM)
 add_custom_target(manual ALL DEPENDS ${manual}/evotrade.1)
 
-set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 install(TARGETS evotrade COMPONENT main)
 install(FILES ${manual}/evotrade.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${manual}/evotrade.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME evotrade)

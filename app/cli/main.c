@@ -1,21 +1,16 @@
-#include "app/cli/commands/commands.h"
-#include "app/cli/output/console.h"
-#include "app/core/search/cluster.h"
-#include "app/core/search/search.h"
+#include "app/cli/command_line.h"
+#include "app/cli/processes.h"
 
 int main(int argc, char **argv) {
-    Error error = {0};
-    if (!cluster_start(&error)) {
-        print_error_message(&error);
-        return (int)error.kind;
-    }
-    int status = 0;
-    if (cluster_rank() == 0) {
-        status = run_command_line(argc, argv);
-        search_dismiss();
+    EvotradeCluster cluster = {0};
+    int status = (int)processes_start(&cluster);
+    if (status != EVOTRADE_SUCCESS) return status;
+    if (cluster.rank == 0) {
+        status = run_command_line(argc, argv, &cluster);
+        evotrade_dismiss(&cluster);
     } else {
-        search_serve();
+        evotrade_serve(&cluster);
     }
-    cluster_stop();
+    processes_stop();
     return status;
 }

@@ -87,7 +87,8 @@ typedef enum { EVOTRADE_WARNING, EVOTRADE_NOTE, EVOTRADE_HINT } EvotradeMessage;
 /* How messages name a setting: as `time-zone`, as --time-zone, or as time_zone=. */
 typedef enum { EVOTRADE_AS_KEYS, EVOTRADE_AS_FLAGS, EVOTRADE_AS_KEYWORDS } EvotradeSpelling;
 
-/* The first call comes before anything is stored, with a total of zero. A figure that does not apply is NaN. */
+/* The first call comes before anything is stored. Then, and with the setting quiet, the total is zero: there is nothing
+ * to show. A figure that does not apply is NaN. */
 typedef struct {
     const char *unit; /* "generation", "fold" or "permutation" */
     double done, total;
@@ -160,8 +161,11 @@ typedef struct {
     char choices[256];    /* between commas; empty if it has none */
 } EvotradeSetting;
 
-/* False past the last one. */
+enum { EVOTRADE_MOST_SETTINGS = 256 };
+
+/* False past the last one, or if there is none of that name. */
 bool evotrade_setting(size_t index, EvotradeSetting *setting);
+bool evotrade_find_setting(const char *key, EvotradeSetting *setting);
 
 /* Text, as the library treats it. The first two write at most `size` bytes, and return the length of the whole. */
 

@@ -67,6 +67,7 @@ void task_begin_work(Task *task) { task_progress(task, (EvotradeProgress){"gener
 
 bool task_progress(Task *task, EvotradeProgress progress) {
     task_tell_warnings(task);
+    if (task->settings.quiet) progress.total = 0;
     if (task->listener.progress && !task->listener.progress(task->listener.context, &progress)) task->asked_to_stop = true;
     return !task->asked_to_stop;
 }

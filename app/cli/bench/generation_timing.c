@@ -1,16 +1,12 @@
-#include <dirent.h>
-#include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "app/cli/bench/timing.h"
 #include "app/workflow/training/recorder.h"
 #include "data/base/clock.h"
 #include "storage/runs.h"
+#include "app/cli/bench/scratch_folder.h"
 
-/* The first generations allocate memory. Only a few more are timed, so that the population is still the prepared's. */
+/* The first generations allocate memory. Only a few more are timed, so that the population is still the workload's. */
 enum { WARM_UP_GENERATIONS = 2, MOST_GENERATIONS = 20 };
 static const double ENOUGH_SECONDS = 1;
 
@@ -51,12 +47,12 @@ static bool time_steps(Search *search, Recorder *recorder, GenerationTiming *tim
 static bool time_into(const char *path, const PreparedWorkload *prepared, GenerationTiming *timing, Error *error) {
     const RunOrigin origin = {
         .backend = "bench", .version = EVOTRADE_VERSION, .command = "bench", .settings = "{}", .strategy = "{}"};
-    FeatureSet features = {.count = prepared->settings.feature_count};
-    for (uint32_t i = 0; i < features.count; i++)
-        snprintf(features.features[i].name, FEATURE_NAME_SIZE, "column:noise%u", i);
-    int64_t run_id;
+    Strategy strategy = {.features.count = prepared->settings.feature_count, .window = prepared->settings.window, .terms.rules = prepared->settings.rules};
+    for (uint32_t i = 0; i < strategy.features.count; i++)
+        snprintf(strategy.features.features[i].name, FEATURE_NAME_SIZE, "column:noise%u", i);
+int64_t run_id;
     RecorderSetup setup = {
-        NULL, prepared->settings, &features, 1, &run_id, RECORD_CHAMPION, prepared_workload_trial(prepared)};
+        NULL, prepared->settings, &strategy, 1, &run_id, RECORD_CHAMPION, prepared_workload_trial(prepared)};
     Search *search = NULL;
     Recorder *recorder = NULL;
     bool ok = database_open(path, OPEN_CREATE, &setup.database, error) && database_begin(setup.database, error) &&
@@ -70,22 +66,12 @@ static bool time_into(const char *path, const PreparedWorkload *prepared, Genera
     return ok;
 }
 
-static bool remove_folder(const char *path) {
-    DIR *folder = opendir(path);
-    if (!folder) return false;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (entry->d_name[0] != '.') unlinkat(dirfd(folder), entry->d_name, 0);
-    closedir(folder);
-    return rmdir(path) == 0;
-}
+
 
 bool time_generation(const PreparedWorkload *prepared, GenerationTiming *timing, Error *error) {
-    const char *temporary = getenv("TMPDIR");
-    char folder[PATH_SIZE], path[PATH_SIZE + 16];
-    snprintf(folder, sizeof folder, "%s/evotrade-bench-XXXXXX", temporary && *temporary ? temporary : "/tmp");
-    if (!mkdtemp(folder)) return FAIL(error, "cannot make %s: %s; set TMPDIR", folder, strerror(errno));
-    snprintf(path, sizeof path, "%s/bench.db", folder);
-    bool ok = time_into(path, prepared, timing, error);
-    if (!remove_folder(folder) && ok) return FAIL(error, "cannot remove %s: %s", folder, strerror(errno));
-    return ok;
+    ScratchFolder folder;
+    char path[PATH_SIZE];
+    TRY(scratch_folder_create(&folder, error));
+    snprintf(path, sizeof path, "%s/bench.db", folder.path);
+    return scratch_folder_remove(&folder, time_into(path, prepared, timing, error), error);
 }

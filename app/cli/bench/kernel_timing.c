@@ -1,11 +1,11 @@
 #include <math.h>
 
 #include "app/cli/bench/launch_times.h"
-#include "app/core/search/decisions.h"
 #include "app/core/search/packing.h"
-#include "app/core/strategy/trading.h"
 #include "data/base/clock.h"
 #include "data/base/memory.h"
+#include "app/core/strategy/decisions.h"
+#include "app/core/trading/replay.h"
 
 static const double SHARPE_TOLERANCE = 0.01;
 
@@ -26,14 +26,22 @@ static bool create_evaluator(const PreparedWorkload *prepared, Hardware hardware
     return evaluator_create(&setup, evaluator, error);
 }
 
-static bool replay(const PreparedWorkload *prepared, Evaluator *evaluator, const Genome *genome, Figures *figures,
-                   Error *error) {
-    const Strategy strategy = {.rules = prepared->settings.rules, .genome = *genome};
+static bool replay(const PreparedWorkload *prepared, const Genome *genome, Figures *figures, Error *error) {
+    const Strategy strategy = {.terms.rules = prepared->settings.rules, .genome = *genome};
+    FeatureTable table = {.bars = {0, prepared->market.bars.count}, .values = prepared->market.features};
+    Markets markets = {0};
+    TradedBars traded = {0};
+    Decisions decisions = {0};
     Replay replayed = {0};
-    bool ok = replay_create(&replayed, &prepared->market.bars, &prepared->periods.train, 1, error) &&
-              strategy_replay(&strategy, evaluator, &replayed, error);
-    *figures = replayed.headline.figures;
+    bool ok = markets_create(&markets, &prepared->market.bars, 1, &strategy.terms, error) &&
+              traded_bars_create(&traded, &markets, &prepared->periods.train, error) &&
+              strategy_decide(&decisions, &strategy, &markets, &(FeatureTables){.count = 1, .tables = &table}, &traded, 1, VECTORS_PORTABLE, error) &&
+              replay_run(&replayed, &markets, &decisions.targets, KEEP_CURVES, error);
+    *figures = replayed.figures;
     replay_destroy(&replayed);
+    decisions_destroy(&decisions);
+    traded_bars_destroy(&traded);
+    markets_destroy(&markets);
     return ok;
 }
 
@@ -43,13 +51,17 @@ static bool check_score(const PreparedWorkload *prepared, Evaluator *portable, u
     MarketScale market_scale = market_scale_of(&prepared->market.history, prepared->periods.train);
     Score expected;
     Figures figures;
-    TRY(score_genome(portable, genome, 0, prepared->periods.train, &expected, error));
+    Packer packer = {0};
+    const Job job = {.networks = {0, 1}, .bars = prepared->periods.train};
+    bool ok = packer_pack(&packer, genome, 1, error) && evaluator_score(portable, &(Batch){packer.networks, 1, &job}, &expected, error);
+    packer_destroy(&packer);
+    TRY(ok);
     if (digest_of(score, sizeof *score) != digest_of(&expected, sizeof expected))
         return FAIL(error, "network %u scores otherwise in the portable CPU code", network);
-    TRY(replay(prepared, portable, genome, &figures, error));
+    TRY(replay(prepared, genome, &figures, error));
     double sharpe = score_sharpe(score, &market_scale);
     if (score->trades != figures.of[FIGURE_TRADES] || fabs(sharpe - figures.of[FIGURE_SHARPE]) > SHARPE_TOLERANCE)
-        return FAIL(error, "network %u has %u trades and a Sharpe ratio of %g, but %.0f and %g in the ledger", network,
+        return FAIL(error, "network %u has %u trades and a Sharpe ratio of %g, but %.0f and %g in the replay", network,
                     (unsigned)score->trades, sharpe, figures.of[FIGURE_TRADES], figures.of[FIGURE_SHARPE]);
     return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/cli/bench/workloads.h"
+#include "app/workflow/task.h"
 
 typedef struct {
     double seconds;     /* the median launch */
@@ -26,3 +27,11 @@ typedef struct {
 
 /* Evolves the workload's population on, into a database in the temporary folder. */
 MUST_CHECK bool time_generation(const PreparedWorkload *prepared, GenerationTiming *timing, Error *error);
+
+typedef struct {
+    uint32_t markets, bars; /* the caller's choice */
+    double stage_seconds[STAGE_COUNT], seconds;
+} JobTiming;
+
+/* Trains a default committee on a made-up file, in the temporary folder. */
+MUST_CHECK bool time_job(Hardware hardware, JobTiming *timing, Error *error);

@@ -33,5 +33,5 @@ MUST_CHECK bool prepared_workload_create(PreparedWorkload *prepared, const Workl
 void prepared_workload_destroy(PreparedWorkload *prepared);
 
 static inline Trial prepared_workload_trial(const PreparedWorkload *prepared) {
-    return (Trial){random_stream(1, RANDOM_WORKLOAD), 1, &prepared->periods};
+    return (Trial){.random = random_stream(1, RANDOM_WORKLOAD), .market_count = 1, .markets = &prepared->periods};
 }

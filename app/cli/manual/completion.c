@@ -2,13 +2,12 @@
 
 extern const char COMPLETION_SCRIPT[];
 
-void write_completion(Buffer *page, const Settings *defaults) {
-    (void)defaults;
+void write_completion(Buffer *page) {
     buffer_printf(page, "%s\n", COMPLETION_SCRIPT);
     for (const Command *command = COMMANDS; command < COMMANDS + COMMAND_COUNT; command++) {
         buffer_printf(page, "_evotrade_flags[%s]='", command->name);
         for (const Setting *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++)
-            if (command_lists(command, setting)) buffer_printf(page, " --%s", setting->name);
+            if (lists_setting(command, setting)) buffer_printf(page, " --%s", setting->name);
         buffer_append_text(page, "'\n");
     }
     for (const Setting *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {

@@ -4,6 +4,11 @@
 #include "app/cli/manual/manual.h"
 #include "data/base/memory.h"
 
+bool lists_setting(const Command *command, const Setting *setting) {
+    EvotradeSetting described;
+    return evotrade_setting((size_t)(setting - SETTINGS), &described) && command_lists(command, &described);
+}
+
 void list_commands_of(const Setting *setting, Buffer *text) {
     const char *separator = "";
     if (strcmp(setting->commands, "*") == 0) {
@@ -11,7 +16,7 @@ void list_commands_of(const Setting *setting, Buffer *text) {
         return;
     }
     for (const Command *command = COMMANDS; command < COMMANDS + COMMAND_COUNT; command++) {
-        if (!command_lists(command, setting)) continue;
+        if (!lists_setting(command, setting)) continue;
         buffer_printf(text, "%s%s", separator, command->name);
         separator = ", ";
     }
@@ -25,13 +30,12 @@ static bool save(const Buffer *page, const char *path) {
 }
 
 int main(int argc, char **argv) {
-    void (*const writers[])(Buffer *, const Settings *) = {write_man_page, write_completion, write_reference};
+    void (*const writers[])(Buffer *) = {write_man_page, write_completion, write_reference};
     if (argc != 1 + (int)COUNT_OF(writers)) return ERROR_USAGE;
-    Settings defaults;
-    settings_set_defaults(&defaults);
+    
     for (size_t i = 0; i < COUNT_OF(writers); i++) {
         Buffer page = {0};
-        writers[i](&page, &defaults);
+        writers[i](&page);
         bool saved = save(&page, argv[1 + i]);
         if (!saved) perror(argv[1 + i]);
         buffer_destroy(&page);

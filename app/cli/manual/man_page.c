@@ -25,7 +25,7 @@ static void append_term(Buffer *page, Buffer *line) {
     append_line(page, line);
 }
 
-void write_man_page(Buffer *page, const Settings *defaults) {
+void write_man_page(Buffer *page) {
     Buffer line = {0};
     buffer_append_text(page, ".TH EVOTRADE 1 \"\" \"evotrade " EVOTRADE_VERSION
                              "\"\n.nh\n.ad l\n.SH NAME\nevotrade \\- " PURPOSE
@@ -45,7 +45,7 @@ void write_man_page(Buffer *page, const Settings *defaults) {
         if (setting->letter) buffer_printf(&line, "-%c, ", setting->letter);
         buffer_printf(&line, "--%s %s", setting->name, setting->argument ? setting->argument : "");
         append_term(page, &line);
-        describe_setting(setting, defaults, &line);
+        setting_describe(setting, &line);
         buffer_append_text(&line, ". For ");
         list_commands_of(setting, &line);
         buffer_append_text(&line, ".");

@@ -3,11 +3,14 @@
 
 #include <string.h>
 
-#include "app/cli/commands/help.h"
+#include "app/cli/commands.h"
+#include "app/workflow/settings/settings.h"
 
-void write_man_page(Buffer *page, const Settings *defaults);
-void write_completion(Buffer *page, const Settings *defaults);
-void write_reference(Buffer *page, const Settings *defaults);
+void write_man_page(Buffer *page);
+void write_completion(Buffer *page);
+void write_reference(Buffer *page);
+
+bool lists_setting(const Command *command, const Setting *setting);
 
 /* Appends the commands whose help shows a setting, or "every command". */
 void list_commands_of(const Setting *setting, Buffer *text);

@@ -11,6 +11,7 @@
 #include "data/base/text.h"
 #include "data/reader/targets.h"
 #include "data/times.h"
+#include "data/periods.h"
 
 /* Takes each market's bars from `first` on. One with too few is left out, unless all are. */
 static bool choose_bars(Task *task, Backtest *backtest, uint32_t first, Error *error) {
@@ -118,6 +119,15 @@ static void suggest_predict(Task *task, const Backtest *backtest) {
     buffer_destroy(&quoted);
 }
 
+static bool write_report(Task *task, const Backtest *backtest, Error *error) {
+    BacktestOutcome outcome = {backtest->of_targets ? NULL : &backtest->source, &backtest->source.strategy.terms,
+                               &backtest->decisions.targets, &backtest->comparison, task->settings.no_verdict ? NULL : &backtest->verdict};
+    Buffer page = {0};
+    bool ok = backtest_report(task, &outcome, &page, error) && task_write_file(task, task->settings.report, &page, error);
+    buffer_destroy(&page);
+    return ok;
+}
+
 static bool run_backtest(Task *task, Backtest *backtest, Error *error) {
     const Settings *settings = &task->settings;
     const Markets *markets = &backtest->inputs.markets;
@@ -129,9 +139,8 @@ static bool run_backtest(Task *task, Backtest *backtest, Error *error) {
     TRY(comparison_run(&backtest->comparison, markets, targets, error));
     warn_of_short_span(task, NULL, replay_curve(replay));
     TRY(backtest_judge(settings, backtest->of_targets ? NULL : &backtest->source.strategy, targets, replay, &backtest->verdict, error));
-    if (*settings->report)
-        TRY(write_backtest_report(task, backtest->of_targets ? NULL : &backtest->source, targets, &backtest->comparison, &backtest->verdict, error));
-    if (!backtest->of_targets && !settings->json) suggest_predict(task, backtest);
+    if (*settings->report) TRY(write_report(task, backtest, error));
+if (!backtest->of_targets && !settings->json) suggest_predict(task, backtest);
     return describe_backtest(task, backtest, error);
 }
 

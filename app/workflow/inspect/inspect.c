@@ -147,6 +147,8 @@ static bool inspect(Task *task, Reading *reading, Error *error) {
     if (as_rows && settings->json) return FAIL_USAGE(error, "`bars` and `features` print CSV, and do not go with `json`");
     TRY(read_task_markets(task, AS_READ, true, reading, error) &&
         warn_of_flawed_data(task, reading->markets, reading->market_count, NULL, error));
+    const char *words = strstr(task->description, " inspect "); /* of a command line, all of which suit `train` too */
+    if (words && !as_rows && !settings->json) task_hint(task, "Next: `train` %s", words + strlen(" inspect "));
     put_reading(&task->json, reading);
     return as_rows ? give_bar_rows(task, reading, &features, error) : page_reading(task, reading, error);
 }

@@ -6,6 +6,8 @@
 #include "data/base/text.h"
 #include "data/c_locale.h"
 
+_Static_assert((int)MAX_SETTINGS <= (int)EVOTRADE_MOST_SETTINGS, "clients make room for so many");
+
 /* Gives the whole length, as snprintf does, and frees the text. One that memory ran out for is empty. */
 static size_t hand_over(Buffer *text, char *room, size_t size) {
     size_t length = text->failed ? 0 : text->size;
@@ -31,6 +33,11 @@ bool evotrade_setting(size_t index, EvotradeSetting *described) {
     for (size_t i = 0; i < setting->choice_count; i++) buffer_printf(&text, "%s%s", i ? "," : "", setting->choices[i]);
     hand_over(&text, described->choices, sizeof described->choices);
     return true;
+}
+
+bool evotrade_find_setting(const char *key, EvotradeSetting *described) {
+    const Setting *setting = key ? setting_find(key) : NULL;
+    return setting && evotrade_setting((size_t)(setting - SETTINGS), described);
 }
 
 size_t evotrade_escape(const char *text, char *escaped, size_t size) {

@@ -1,12 +1,11 @@
-#include "app/cli/commands/signals.h"
+#include "app/cli/signals.h"
 
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
 #include <time.h>
 #include <unistd.h>
-
-#include "data/base/memory.h"
+#include <stdbool.h>
 
 static atomic_int received;
 static atomic_llong received_at; /* milliseconds */
@@ -24,8 +23,11 @@ static void on_signal(int number) {
 
 void signals_catch(void) {
     static const int STOPS[] = {SIGINT, SIGTERM, SIGHUP};
+    static bool are_caught;
+    if (are_caught) return;
+    are_caught = true;
     struct sigaction stop = {.sa_handler = on_signal, .sa_flags = SA_RESTART}, ignore = {.sa_handler = SIG_IGN}, old;
-    for (size_t i = 0; i < COUNT_OF(STOPS); i++) {
+    for (size_t i = 0; i < sizeof STOPS / sizeof *STOPS; i++) {
         bool under_nohup = STOPS[i] == SIGHUP && sigaction(SIGHUP, NULL, &old) == 0 && old.sa_handler == SIG_IGN;
         if (!under_nohup) sigaction(STOPS[i], &stop, NULL);
     }

@@ -1,3 +1,5 @@
+#include "app/cli/bench/bench.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <omp.h>
@@ -5,15 +7,15 @@
 #include <string.h>
 
 #include "app/cli/bench/timing.h"
-#include "app/cli/commands/commands.h"
-#include "app/cli/output/console.h"
-#include "app/cli/output/json.h"
-#include "app/cli/output/table.h"
+#include "app/formats/text/table.h"
+#include "app/workflow/library/request.h"
 #include "data/base/memory.h"
 #include "data/base/text.h"
 
 /* A CPU takes as many of a workload's networks as make this many networks times bars for each thread. */
 enum { CPU_THREAD_STEPS = 1 << 26 };
+enum { JOB_MARKETS = 100, JOB_BARS = 5000, FEWEST_JOB_BARS = 1000 };
+static const char *const STAGE_NAMES[STAGE_COUNT] = {"read", "features", "start", "search", "replay", "verdict", "store"};
 
 typedef struct {
     Workload workload;
@@ -27,9 +29,10 @@ typedef struct {
     double ceiling; /* NaN on the CPU */
     size_t count;
     Measurement *measurements;
+    JobTiming job; /* with no markets, it is not timed */
 } Bench;
 
-static bool survey_hardware(Bench *bench, Hardware hardware, Error *error) {
+static bool describe_hardware(Bench *bench, Hardware hardware, Error *error) {
     Evaluator *evaluator;
     TRY(evaluator_create(&(EvaluatorSetup){.hardware = hardware, .window = 1}, &evaluator, error));
     snprintf(bench->hardware, sizeof bench->hardware, "%s", evaluator_description(evaluator));
@@ -49,7 +52,7 @@ static Workload sized(Workload workload, const Settings *settings, bool on_gpu) 
 
 static bool measure(Measurement *measurement, Hardware hardware, Error *error) {
     PreparedWorkload prepared;
-    print_progress("measuring %s", measurement->workload.name);
+    
     if (measurement->workload.markets)
         return time_signal_kernel(&measurement->workload, hardware, &measurement->kernel, error);
     bool ok = prepared_workload_create(&prepared, &measurement->workload, hardware, error) &&
@@ -67,7 +70,8 @@ static bool choose_workloads(Bench *bench, const char *wanted, Error *error) {
             bench->measurements[bench->count++].workload = WORKLOADS[i];
         snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i ? ", " : "", WORKLOADS[i].name);
     }
-    return bench->count || FAIL_USAGE(error, "--workload: there is no '%s'; choose from %s", wanted, names);
+    if (!*wanted || strcmp(wanted, "job") == 0) bench->job = (JobTiming){.markets = JOB_MARKETS, .bars = JOB_BARS};
+    return bench->count || bench->job.markets || FAIL_USAGE(error, "`workload`: there is no '%s'; choose from %s, job", wanted, names);
 }
 
 enum { PART_COUNT = 8 };
@@ -110,20 +114,25 @@ static void put_measurement(Json *json, const Measurement *m, double ceiling) {
     json_end_object(json);
 }
 
-static bool print_json(const Bench *bench, Error *error) {
-    Json json = JSON_INDENTED;
-    json_begin_object(&json, NULL);
-    json_put_text(&json, "backend", BACKEND_NAMES[bench->on_gpu ? BACKEND_CUDA : BACKEND_CPU]);
-    json_put_text(&json, "hardware", bench->hardware);
-    json_put_number(&json, "ceiling", bench->ceiling);
-    json_begin_object(&json, "workloads");
-    for (size_t i = 0; i < bench->count; i++) put_measurement(&json, &bench->measurements[i], bench->ceiling);
-    json_end_object(&json);
-    json_end_object(&json);
-    return json_print(&json, error);
+static void put_bench(Json *json, const Bench *bench) {
+    json_put_text(json, "backend", BACKEND_NAMES[bench->on_gpu ? BACKEND_CUDA : BACKEND_CPU]);
+    json_put_text(json, "hardware", bench->hardware);
+    json_put_number(json, "ceiling", bench->ceiling);
+    json_begin_object(json, "workloads");
+    for (size_t i = 0; i < bench->count; i++) put_measurement(json, &bench->measurements[i], bench->ceiling);
+    json_end_object(json);
+    if (!bench->job.markets) return;
+    json_begin_object(json, "job");
+    json_put_integer(json, "markets", bench->job.markets);
+    json_put_integer(json, "bars", bench->job.bars);
+    json_begin_object(json, "seconds");
+    for (Stage stage = 0; stage < STAGE_COUNT; stage++) json_put_number(json, STAGE_NAMES[stage], bench->job.stage_seconds[stage]);
+    json_put_number(json, "total", bench->job.seconds);
+    json_end_object(json);
+    json_end_object(json);
 }
 
-static bool print_kernels(const Bench *bench, Error *error) {
+static void page_kernels(Page *page, const Bench *bench) {
     Table table = {.alignment = "lrrrrrrr"};
     table_add_each(&table, "kernel|networks|bars|connections|ms|connections/s|of the ceiling|slow path");
     for (const Measurement *m = bench->measurements; m < bench->measurements + bench->count; m++) {
@@ -137,10 +146,11 @@ static bool print_kernels(const Bench *bench, Error *error) {
         table_add(&table, format_percent(rate_of(m) / bench->ceiling, 1).text);
         table_add(&table, format_percent(m->kernel.slow_share, 1).text);
     }
-    return table_print(&table, error);
+    page_blank_line(page);
+    page_table(page, &table);
 }
 
-static bool print_generations(const Bench *bench, Error *error) {
+static void page_generations(Page *page, const Bench *bench) {
     Table table = {.alignment = "lrrrrrrrr"};
     table_add(&table, "generation, ms");
     for (size_t part = 0; part < PART_COUNT; part++) table_add(&table, PART_NAMES[part]);
@@ -150,28 +160,46 @@ static bool print_generations(const Bench *bench, Error *error) {
         for (size_t part = 0; part < PART_COUNT; part++)
             table_addf(&table, "%.3f", 1e3 * part_seconds(&m->generation, part));
     }
-    return table_print(&table, error);
+    page_blank_line(page);
+    page_table(page, &table);
 }
 
-static bool print_tables(const Bench *bench, Error *error) {
-    print_line("Hardware: %s", bench->hardware);
-    if (bench->on_gpu) print_line("Ceiling: %.3g loads a second from shared memory", bench->ceiling);
-    print_blank_line();
-    TRY(print_kernels(bench, error));
-    if (bench->measurements[0].workload.markets) return true; /* those come last, and have no generations */
-    print_blank_line();
-    return print_generations(bench, error);
+static void page_job(Page *page, const JobTiming *job) {
+    Table table = {.alignment = "lrrrrrrrr"};
+    table_add(&table, "a committee's train, ms");
+    for (Stage stage = 0; stage < STAGE_COUNT; stage++) table_add(&table, STAGE_NAMES[stage]);
+    table_add(&table, "total");
+    table_addf(&table, "%u markets of %s bars", job->markets, format_count(job->bars).text);
+    for (Stage stage = 0; stage < STAGE_COUNT; stage++) table_addf(&table, "%.0f", 1e3 * job->stage_seconds[stage]);
+    table_addf(&table, "%.0f", 1e3 * job->seconds);
+    page_blank_line(page);
+    page_table(page, &table);
 }
 
-bool command_bench(const Invocation *invocation, Error *error) {
-    const Settings *settings = &invocation->settings;
+static void page_bench(Page *page, const Bench *bench) {
+    page_line(page, "Hardware: %s", bench->hardware);
+    if (bench->on_gpu) page_line(page, "Ceiling: %.3g loads a second from shared memory", bench->ceiling);
+    if (bench->count) page_kernels(page, bench);
+    /* Workloads of signals come last, and have no generations. */
+    if (bench->count && !bench->measurements[0].workload.markets) page_generations(page, bench);
+    if (bench->job.markets) page_job(page, &bench->job);
+}
+
+static bool bench_command(Task *task, Error *error) {
+    const Settings *settings = &task->settings;
     Bench bench = {0};
-    bool ok = choose_workloads(&bench, settings->workload, error) && survey_hardware(&bench, settings->hardware, error);
+    bool ok = choose_workloads(&bench, settings->workload, error) && describe_hardware(&bench, settings->hardware, error);
     for (Measurement *m = bench.measurements; ok && m < bench.measurements + bench.count; m++) {
         m->workload = sized(m->workload, settings, bench.on_gpu);
+        task_note(task, "Measuring %s", m->workload.name);
         ok = measure(m, settings->hardware, error);
     }
-    ok = ok && (settings->json ? print_json(&bench, error) : print_tables(&bench, error));
+    if (settings->bar_count) bench.job.bars = MAX(settings->bar_count, FEWEST_JOB_BARS);
+    ok = ok && (!bench.job.markets || time_job(settings->hardware, &bench.job, error));
+    if (ok) put_bench(&task->json, &bench);
+    if (ok) page_bench(&task->page, &bench);
     memory_free(bench.measurements);
     return ok;
 }
+
+EvotradeStatus run_bench(EvotradeRequest *request) { return request_run(request, bench_command, NULL); }
