@@ -1,14 +1,14 @@
 file(GLOB base_sources CONFIGURE_DEPENDS base/*.c)
 add_library(evotrade_base STATIC ${base_sources})
-target_link_libraries(evotrade_base PUBLIC m)
+pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
+target_link_libraries(evotrade_base PUBLIC m PkgConfig::UTF8PROC OpenMP::OpenMP_C)
 
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(READER REQUIRED IMPORTED_TARGET GLOBAL glib-2.0>=2.68 libarchive libisal libutf8proc uchardet)
+pkg_check_modules(READER REQUIRED IMPORTED_TARGET GLOBAL glib-2.0>=2.68 libarchive libisal uchardet)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c features/*.c reader/*.c)
 add_library(evotrade_data STATIC ${sources})
 target_include_directories(evotrade_data SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 target_compile_definitions(evotrade_data PRIVATE _GNU_SOURCE) # for strtod_l and strptime_l
-target_link_libraries(evotrade_data PUBLIC evotrade_base PRIVATE ${CSV_LIBRARY} PkgConfig::READER OpenMP::OpenMP_C)
+target_link_libraries(evotrade_data PUBLIC evotrade_base PRIVATE ${CSV_LIBRARY} PkgConfig::READER)
