@@ -30,6 +30,8 @@ def test_case(evotrade, name):
     for path, expected in {**BARS[case.get("bars")], **case.get("values", {})}.items():
         value = functools.reduce(operator.getitem, path.split("."), found)
         assert value == pytest.approx(expected, abs=case.get("tolerance", 1e-6)), path
+    for key, wrong in case.get("is_not", {}).items():
+        assert found[key] != wrong, key
     if "warns" in case:
         assert case["warns"] in "\n".join(found["warnings"] + found.get("caveats", []))
     elif words[0] == "inspect":

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "app/cli/commands/commands.h"
+#include "app/cli/command_line.h"
 #include "data/base/memory.h"
 #include "storage/checksum.h"
 #include "tests/faults/fault.h"
@@ -108,7 +108,7 @@ static int evotrade(const char *command, Fault *armed) {
         for (int number = SIGILL; number <= SIGSEGV; number++) signal(number, SIG_DFL); /* not cmocka's handlers */
         alarm(60);
         fault_arm(armed);
-        int status = run_command_line(count, words);
+        int status = run_command_line(count, words, NULL);
         if (armed) exit(status);
         _exit(fflush(NULL) == 0 ? status : EXIT_FAILURE); /* with no slow check for leaks */
     }

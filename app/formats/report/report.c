@@ -93,29 +93,40 @@ bool report_put_results(Json *json, const ReportResults *results, Error *error) 
     return accounts_put_members(json, results, error) && trades_put_json(json, "trades", results, error);
 }
 
+/* The least and the most that a market pays. */
+static void put_cost(Json *json, const char *key, const Markets *markets, size_t offset) {
+    double least = INFINITY, most = -INFINITY;
+    for (uint32_t m = 0; m < markets->count; m++) {
+        double cost = *(const double *)((const char *)&markets->rules[m].costs + offset);
+        least = fmin(least, cost);
+        most = fmax(most, cost);
+    }
+    json_begin_array(json, key);
+    json_put_number(json, NULL, least);
+    json_put_number(json, NULL, most);
+    json_end_array(json);
+}
+
 void report_put_terms(Json *json, const TradingTerms *terms, const Markets *markets) {
     const Rules *rules = &terms->rules;
     bool has_spread = false, has_funding = false;
-    uint32_t with_own_costs = 0;
     json_begin_array(json, "markets");
     for (const Bars *bars = markets->bars; bars < markets->bars + markets->count; bars++) {
         json_put_text(json, NULL, bars->market);
         has_spread = has_spread || bars->spread;
         has_funding = has_funding || bars->funding;
-        with_own_costs += cost_table_find(&terms->by_symbol, bars->market) != NULL;
     }
     json_end_array(json);
     json_begin_object(json, "terms");
     json_put_text(json, "positions", POSITIONS_NAMES[rules->positions]);
-    json_put_number(json, "fee", rules->costs.fee);
-    json_put_number(json, "slippage", rules->costs.slippage);
-    json_put_number(json, "carry_long", rules->costs.carry_long);
-    json_put_number(json, "carry_short", rules->costs.carry_short);
+    put_cost(json, "fee", markets, offsetof(Costs, fee));
+    put_cost(json, "slippage", markets, offsetof(Costs, slippage));
+    put_cost(json, "carry_long", markets, offsetof(Costs, carry_long));
+    put_cost(json, "carry_short", markets, offsetof(Costs, carry_short));
     json_put_number(json, "stop_loss", rules->stop_loss);
     json_put_number(json, "take_profit", rules->take_profit);
     json_put_bool(json, "spread", has_spread);
     json_put_bool(json, "funding", has_funding);
-    json_put_integer(json, "with_own_costs", with_own_costs);
     json_put_text(json, "session", terms->session.hours);
     json_put_text(json, "zone", terms->session.zone);
     json_put_bool(json, "flat_weekends", terms->session.flat_weekends);

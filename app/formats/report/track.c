@@ -28,17 +28,20 @@ void track_destroy(Track *track) {
     *track = (Track){0};
 }
 
+/* Each is [month, log return, that of buy-and-hold]. */
 static void put_months(Json *json, const Track *track) {
-    double before = 0;
+    const TrackPoint *before = &(TrackPoint){0};
     json_begin_array(json, "months");
-    for (size_t i = 1; i < track->count && isfinite(before); i++) {
-        int64_t month = time_to_months(track->points[i].time);
-        if (i + 1 < track->count && time_to_months(track->points[i + 1].time) == month) continue;
+    for (size_t i = 1; i < track->count && isfinite(before->equity); i++) {
+        const TrackPoint *point = &track->points[i];
+        int64_t month = time_to_months(point->time);
+        if (i + 1 < track->count && time_to_months(point[1].time) == month) continue;
         json_begin_array(json, NULL);
         json_put_integer(json, NULL, month);
-        put_rounded(json, round_to(track->points[i].equity - before, 1e6));
+        put_rounded(json, round_to(point->equity - before->equity, 1e6));
+        put_rounded(json, round_to(point->baselines[BASELINE_BUY_AND_HOLD] - before->baselines[BASELINE_BUY_AND_HOLD], 1e6));
         json_end_array(json);
-        before = track->points[i].equity;
+        before = point;
     }
     json_end_array(json);
 }

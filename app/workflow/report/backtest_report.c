@@ -20,7 +20,7 @@ static void put_origin(Json *json, const Task *task, const BacktestOutcome *outc
     json_end_array(json);
 }
 
-bool backtest_report(const Task *task, const BacktestOutcome *outcome, Buffer *page, Error *error) {
+static bool make_page(const Task *task, const BacktestOutcome *outcome, Buffer *page, Error *error) {
     const Comparison *comparison = outcome->comparison;
     ReportPeriod period = {.name = "backtest",
                            .summary = comparison_summary(comparison, WHOLE_PORTFOLIO),
@@ -39,5 +39,12 @@ bool backtest_report(const Task *task, const BacktestOutcome *outcome, Buffer *p
               report_write_page(&json, page, error);
     track_destroy(&period.track);
     json_destroy(&json);
+    return ok;
+}
+
+bool write_backtest_report(Task *task, const BacktestOutcome *outcome, Error *error) {
+    Buffer page = {0};
+    bool ok = make_page(task, outcome, &page, error) && task_write_file(task, task->settings.report, &page, error);
+    buffer_destroy(&page);
     return ok;
 }

@@ -14,5 +14,5 @@ typedef struct {
     const Verdict *verdict;       /* or NULL */
 } BacktestOutcome;
 
-/* Appends the page. The task gives the command line and the warnings so far. */
-MUST_CHECK bool backtest_report(const Task *task, const BacktestOutcome *outcome, Buffer *page, Error *error);
+/* Writes the file that `report` names. The task gives the command line and the warnings so far. */
+MUST_CHECK bool write_backtest_report(Task *task, const BacktestOutcome *outcome, Error *error);

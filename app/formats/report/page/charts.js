@@ -117,25 +117,28 @@ function optionsOf(spec) {
     },
     highlightCallback: (event, x, points, row) => event && showTooltip(event, ...spec.describe(row)),
     unhighlightCallback: hideTooltip,
-    drawCallback: (graph, isFirst) => isFirst || spec.onZoom?.(graph.xAxisRange()),
+    drawCallback: (graph, isFirst) => isFirst || spec.onZoom?.(graph.xAxisRange(), graph.isZoomed("x")),
     ...spec.options,
   };
 }
 
 // `spec` has `rows` of [x, y...], their `lines`, the `x` and `y` axes, and `describe(row)` for the tooltip. It may have
-// `bands`, a `mark`, more `keys` for the legend, `onZoom(range)` and dygraphs `options`.
+// `bands`, a `mark`, more `keys` for the legend, `onZoom(range, isZoomed)` and dygraphs `options`.
 function drawChart(id, spec) {
   charts.get(id)?.graph.destroy();
+  charts.delete(id);
+  if (!spec.rows.length) return fill(byId(id), element("p", { class: "note" }, "There are too few bars to draw."));
   const plot = element("div", { class: "plot" });
   fill(byId(id), legendOf([...spec.lines].reverse().concat(spec.keys ?? [])), plot);
   charts.set(id, { spec, graph: new Dygraph(plot, spec.rows, optionsOf(spec)) });
 }
 
 function zoomCharts(ids, range) {
-  for (const { graph } of ids.map((id) => charts.get(id)))
+  for (const { graph } of ids.map((id) => charts.get(id)).filter(Boolean))
     if (String(graph.xAxisRange()) !== String(range)) graph.updateOptions({ dateWindow: [...range] });
 }
 
-matchMedia("screen and (prefers-color-scheme: dark)").addEventListener("change", () => {
-  for (const { graph, spec } of charts.values()) graph.updateOptions(optionsOf(spec));
+const DARK_SCHEME = matchMedia("screen and (prefers-color-scheme: dark)");
+DARK_SCHEME.addEventListener("change", () => {
+  for (const { graph, spec } of charts.values()) graph.updateOptions({ ...optionsOf(spec), dateWindow: graph.getOption("dateWindow") });
 });

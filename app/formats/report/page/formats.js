@@ -2,7 +2,9 @@
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const { run } = data;
-const PERIODS = ["train", "validation", "test"];
+const SUBJECT = data.model;
+// Those of the whole account. The last is the headline.
+const PERIODS = data.accounts?.[0].periods ?? [];
 const DAY = 86400e3;
 
 // Spells out control codes and direction overrides.
@@ -34,12 +36,32 @@ function fillTable(table, headings, rows) {
   fill(table, element("thead", {}, headings.map((cells) => element("tr", {}, cells))), element("tbody", {}, rows));
 }
 
+const cell = (text, style) => element("td", { class: style }, text);
+const heading = (text, style) => element("th", { class: style }, text);
+
+// A cell with a bar from zero to the value, on a scale from `low` to `high`.
+function meter(value, low, high, shade) {
+  const share = (part) => `${(100 * part) / (high - low || 1)}%`;
+  const place = `margin-left: ${share(Math.min(value, 0) - low)}; width: ${share(Math.abs(value))}`;
+  return element("td", { class: "meter" }, element("div", { style: `${place}; background: var(--${shade})` }));
+}
+
+// Shows the first and the last rows of a long table, with a button for the rest between them.
+function fillFolded(table, headings, rows, first, last = 0) {
+  const hidden = rows.length - first - last;
+  if (hidden < 3) return fillTable(table, [headings], rows);
+  const button = element("button", { click: () => fillTable(table, [headings], rows) }, `Show ${count(hidden)} more`);
+  const more = element("tr", {}, element("td", { class: "more", colspan: headings.length }, button));
+  fillTable(table, [headings], [...rows.slice(0, first), more, ...rows.slice(first + hidden)]);
+}
+
 function press(group, name) {
   for (const button of group.children) button.setAttribute("aria-pressed", button.name === name);
 }
 
 function fillTabs(group, names, choose) {
   fill(group, names.map((name) => element("button", { name, click: () => choose(name) }, capital(name))));
+  group.hidden = names.length < 2;
   press(group, names[0]);
 }
 
@@ -73,11 +95,11 @@ function fromLog(log, digits) {
 }
 
 function figure(summary, key) {
-  const { zero } = data.figures.find((each) => each.key === key);
-  const decimals = (zero.match(/\.(0+)/)?.[1] ?? "").length;
+  if (!summary) return "–";
+  const { form } = data.figures.find((each) => each.key === key);
   if (key === "total_return" && !exists(summary[key]) && exists(summary.log_return))
     return `×${fromLog(summary.log_return, 3)}`;
-  return (zero.endsWith("%") ? percent : decimal)(summary[key], decimals);
+  return { percent, ratio: decimal, count }[form](summary[key]);
 }
 
 // In UTC. Midnight is left off.
@@ -86,6 +108,7 @@ function moment(time) {
   return text.replace(/\.000$/, "").replace(/(:\d\d):00$/, "$1").replace(/ 00:00$/, "");
 }
 
+const day = (time) => new Date(time).toISOString().slice(0, 10);
 const span = (first, last) => `${first.first_time.slice(0, 10)} to ${last.last_time.slice(0, 10)}`;
 
 function duration(milliseconds) {

@@ -60,3 +60,16 @@ function drawNetwork(network) {
   const frame = { width, viewBox: `0 0 ${width} ${height}`, style: `min-width: ${SMALLEST_SCALE * width}px` };
   fill(byId("network"), shape("svg", { ...frame, role: "img", "aria-label": "The network" }, links, all.map(drawNode)));
 }
+
+function showChampion(network) {
+  const links = network.nodes.reduce((sum, node) => sum + node.links.length, 0);
+  const hidden = network.nodes.filter((node) => !node.output).length;
+  fill(byId("champion-note"),
+    run.champion && `From generation ${count(run.champion.generation)}: `, `${counted(network.inputs.length, "input")}, `,
+    `${counted(hidden, "hidden node")} and ${counted(links, "connection")}. The largest output decides. `,
+    "Blue weights are positive and orange ones negative; [t-3] is three bars ago.");
+  fillTable(byId("rule"), [], Object.entries(network.rule).map(([decision, formula]) =>
+    element("tr", {}, heading(decision), cell(formula, "formula"))));
+  drawNetwork(network);
+  addEventListener("resize", () => drawNetwork(network));
+}

@@ -5,72 +5,104 @@ const stat = (attributes, label, value, aside) =>
   element("div", attributes, element("div", { class: "label" }, label), element("div", { class: "value" }, value),
     aside && element("div", { class: "aside" }, aside));
 
+const joined = (parts) => parts.filter(Boolean).join(" · ");
+
 function showHeader() {
-  const names = run.markets.map((each) => each.market), periods = PERIODS.map((name) => run[name]).filter(Boolean);
-  const markets = names.length > 3 ? `${names[0]} and ${names.length - 1} more` : names.join(", ");
-  const { islands, population, positions, fee } = run.settings;
-  document.title = plain(`${run.name ?? markets} · evotrade run ${run.run_id}`);
-  fill(byId("title"), run.name ?? markets);
-  fill(byId("subtitle"), [
-    `Run ${run.run_id}`,
+  const names = data.markets, { islands, population } = run.settings ?? {};
+  const markets = names.length > 3 ? counted(names.length, "market") : names.join(", ");
+  const origin = data.backtest_of ? `Backtest of ${data.backtest_of}` : `Run ${run.run_id}`;
+  const title = run.name ?? (names.length > 3 ? `${capital(SUBJECT)} on ${markets}` : markets);
+  document.title = plain(`${title} · ${origin} · evotrade`);
+  fill(byId("title"), title);
+  fill(byId("subtitle"), joined([
+    origin,
     data.fold && `fold ${data.fold} of run ${data.parent_run_id}`,
     run.status !== "finished" && run.status,
     run.name && markets,
-    periods.length && span(periods[0], periods.at(-1)),
-    `${counted(run.generations, "generation")} of ${count(islands * population)} networks`,
-    positions,
-    `fee ${significant(1e4 * fee, 4)} bp`,
-  ].filter(Boolean).join(" · "));
+    PERIODS.length && span(PERIODS[0].summary, PERIODS.at(-1).summary),
+    islands && `${counted(run.generations, "generation")} of ${count(islands * population)} networks`,
+  ]));
+}
+
+// A cost is the least and the most that a market pays.
+function costText(label, [least, most], scale, unit) {
+  const amounts = [...new Set([least, most])].map((cost) => significant(scale * cost, 4)).join(" to ");
+  return (least !== 0 || most !== 0 || label === "fee") && `${label} ${amounts}${unit}`;
+}
+
+function showTerms(terms) {
+  const sizing = SUBJECT === "committee" && run.settings;
+  fill(byId("terms"), joined([
+    capital(terms.positions),
+    sizing && `risk ${percent(sizing.risk)} a year`,
+    sizing && `leverage up to ${significant(sizing.max_leverage, 4)}`,
+    costText("fee", terms.fee, 1e4, " bp"),
+    costText("slippage", terms.slippage, 1e4, " bp"),
+    terms.spread && "each bar's spread",
+    costText("long carry", terms.carry_long, 100, "% a year"),
+    costText("short carry", terms.carry_short, 100, "% a year"),
+    terms.funding && "funding",
+    terms.stop_loss && `stop loss ${significant(100 * terms.stop_loss, 4)}%`,
+    terms.take_profit && `take profit ${significant(100 * terms.take_profit, 4)}%`,
+    terms.session && `session ${terms.session} ${terms.zone || "UTC"}`,
+    terms.flat_weekends && "flat over weekends",
+  ]));
 }
 
 const evidenceOf = (e) => [
-  [e.p_value, "p-value of the timing", significant(e.p_value, 2), `an edge needs ${significant(e.level, 2)}`],
+  [e.p_value, "p-value of the skill", significant(e.p_value, 2), `an edge needs ${significant(e.level, 2)}`],
   [e.sharpe_low, "Test Sharpe ratio", `${decimal(e.sharpe_low)} to ${decimal(e.sharpe_high)}`, "a 95% interval"],
   [e.probabilistic_sharpe, "Probabilistic Sharpe", percent(e.probabilistic_sharpe), "that the ratio is above 0"],
   [e.detectable_sharpe, "Detectable Sharpe", decimal(e.detectable_sharpe), "the least this test finds"],
   [e.break_even_fee, "Break-even fee", `${decimal(1e4 * e.break_even_fee)} bp`, "a fill, to erase the profit"],
+  [e.sharpe_a_bar_late, "Sharpe, a bar late", decimal(e.sharpe_a_bar_late), "with every fill delayed"],
+  [e.sharpe_at_double_costs, "Sharpe at double costs", decimal(e.sharpe_at_double_costs), "with the same targets"],
   [e.deflated_sharpe, "Deflated Sharpe", percent(e.deflated_sharpe),
     `in training, of ${count(e.networks_tried)} tried`],
 ].filter(([value]) => exists(value)).map(([, ...texts]) => stat({}, ...texts));
 
+const items = (texts) => texts.map((text) => element("li", {}, capital(text)));
+const caveatsOf = ({ caveats }) => caveats?.length > 0 && element("ul", { class: "caveats" }, items(caveats));
+
 const furtherVerdict = (title, test) =>
-  test && element("p", { class: `further ${test.verdict}` }, element("b", {}, `${title}: `),
-    element("span", { class: "finding" }, `${FINDINGS[test.verdict]}. `), test.reason);
+  test && element("div", { class: `further ${test.verdict}` }, element("b", {}, `${title}: `),
+    element("span", { class: "finding" }, `${FINDINGS[test.verdict]}. `), test.reason, caveatsOf(test));
 
 function showVerdict() {
-  const evidence = evidenceOf(run.evidence);
+  const evidence = evidenceOf(run.evidence ?? {});
   byId("verdict").className = run.verdict;
   fill(byId("verdict"),
     element("div", { class: "label" }, "Verdict"),
     element("h2", { class: "finding" }, FINDINGS[run.verdict]),
     element("p", { class: "reason" }, run.reason),
+    caveatsOf(run),
     evidence.length > 0 && element("div", { class: "evidence" }, evidence),
     furtherVerdict("Permutation test", run.permutation_test),
     furtherVerdict("Walk forward", run.walk_forward));
 }
 
-// The headline is the last period that the run has, under that period's name.
-function showTiles() {
-  const period = PERIODS.filter((name) => run[name]).pop(), summary = run[period];
-  fill(byId("tiles"), ["total_return", "cagr", "sharpe", "max_drawdown", "trades", "exposure"].map((key) => {
+function showWarnings(warnings) {
+  fill(byId("warnings").firstChild, counted(warnings.length, "warning"));
+  fill(byId("warnings").lastChild, warnings.map((text) => element("li", {}, text)));
+}
+
+function showTiles({ period, summary }) {
+  const last = SUBJECT === "champion" ? ["trades", "exposure"] : ["volatility", "exposure"];
+  fill(byId("tiles"), ["total_return", "cagr", "sharpe", "max_drawdown", ...last].map((key) => {
     const aside =
       key === "trades" ? `${figure(summary, "win_rate")} won` : `buy-and-hold ${figure(summary.buy_and_hold, key)}`;
     const { label } = data.figures.find((each) => each.key === key);
-    return stat({ class: "tile", "data-figure": key }, `${capital(period)} ${label}`, figure(summary, key), aside);
+    const name = data.backtest_of ? capital(label) : `${capital(period)} ${label}`;
+    return stat({ class: "tile", "data-figure": key }, name, figure(summary, key), aside);
   }));
 }
 
 function showResults() {
-  const market = byId("market");
-  fill(market, data.accounts.map((account, value) =>
-    element("option", account.periods.length ? { value } : { value, disabled: "" }, account.market ?? "Portfolio")));
-  market.hidden = data.accounts.length === 1;
-  market.onchange = () => {
-    showAccount(+market.value);
-    listTrades({ market: data.accounts[market.value].market });
-  };
-  showTiles();
+  showTiles(PERIODS.at(-1));
   setUpTrades();
+  setUpAccounts();
+  showRisk();
+  showCosts();
   showAccount(0);
   listTrades({});
 }
@@ -83,7 +115,8 @@ function showPermutations({ statistics, evidence, p_value: pValue }) {
   for (const value of found) rows[2 + Math.min(bins - 1, Math.floor((value - low) / step))][1]++;
   const period = run.validation ? "validation" : "training";
   fill(byId("permutations-note"),
-    `The champion's ${period} fitness in each of ${count(statistics.length)} searches; `,
+    SUBJECT === "committee" ? "The committee's held-out score" : `The champion's ${period} fitness`,
+    ` in each of ${count(statistics.length)} searches; `,
     `p = ${significant(pValue, 2)}.`,
     found.length < statistics.length && ` ${count(statistics.length - found.length)} had no fitness, and rank last.`);
   drawChart("histogram", {
@@ -98,44 +131,50 @@ function showPermutations({ statistics, evidence, p_value: pValue }) {
   });
 }
 
+function showFolds(folds, test) {
+  const keys = ["trades", "total_return", "sharpe", "max_drawdown"], baselines = baselinesOf(test);
+  const trained = ({ train, trained_from: from }) => (train ? span(train, train) : from ? `from ${day(from)}` : "–");
+  const row = (attributes, names, summary) =>
+    element("tr", attributes, [...names, span(summary, summary), ...keys.map((key) => figure(summary, key))].map((text) => cell(text)),
+      baselines.map(({ key }) => cell(figure(summary[key], "total_return"), "muted")));
+  const headings = ["Fold", "Run", "Trained", "Tested", "Trades", "Return", "Sharpe ratio", "Max drawdown",
+    ...baselines.map(({ name }) => capital(name))];
+  fillTable(byId("folds"), [headings.map((name) => heading(name))], [
+    ...folds.map((fold) => row({}, [fold.fold, fold.run_id, trained(fold)], fold.test)),
+    row({ class: "total" }, ["Joined", "", ""], test),
+  ]);
+}
+
 function showWalk({ folds, test, anchored }) {
-  const rows = data.walk, keys = ["trades", "total_return", "sharpe", "max_drawdown"];
+  const { rows } = data.walk, tested = folds.filter((fold) => fold.test), lines = equityLines(rows);
   fill(byId("walk-note"),
-    `The test periods of ${counted(folds.length, anchored ? "anchored fold" : "rolling fold")}, end to end.`);
+    `The test periods of ${counted(folds.length, anchored ? "anchored fold" : "rolling fold")}, end to end. `,
+    "Each fold was searched afresh, on earlier bars alone. The scale is logarithmic.");
   drawChart("walk-equity", {
-    rows: rows.map((row) => [row[TIME], row[EQUITY]]),
-    lines: [{ name: "equity", colour: "own" }],
-    describe: (i) =>
-      [moment(rows[i][TIME]), [["equity", fromLog(rows[i][EQUITY], 5)], ["drawdown", percent(rows[i][DRAWDOWN])]]],
-    bands: folds.filter((fold) => fold.test).map(({ fold, test: own }) => ({
+    rows: rows.map((row) => [row[TIME], ...lines.map(({ column }) => row[column])]),
+    lines,
+    describe: (i) => [moment(rows[i][TIME]), [...describeLines(lines, rows[i]), ["drawdown", percent(rows[i][DRAWDOWN])]]],
+    bands: tested.map(({ fold, test: own }) => ({
       from: Date.parse(own.first_time), to: Date.parse(own.last_time), colour: fold % 2 ? "test" : "card",
       label: `Fold ${fold}`,
     })),
     x: TIME_AXIS,
     y: LOG_AXIS,
   });
-  const row = (attributes, names, summary) =>
-    element("tr", attributes, [...names, span(summary, summary), ...keys.map((key) => figure(summary, key)),
-      figure(summary.buy_and_hold, "total_return")].map((text) => element("td", {}, text)));
-  const headings =
-    ["Fold", "Run", "Trained", "Tested", "Trades", "Return", "Sharpe ratio", "Max drawdown", "Buy-and-hold"];
-  fillTable(byId("folds"), [headings.map((name) => element("th", {}, name))], [
-    ...folds.filter((fold) => fold.test).map((fold) =>
-      row({}, [fold.fold, fold.run_id, span(fold.train, fold.train)], fold.test)),
-    row({ class: "total" }, ["Joined", "", ""], test),
-  ]);
+  showFolds(tested, test);
 }
 
 function showSearch(rows) {
-  const describe = (i) => [`Generation ${count(rows[i][0])}`, [["best in training", decimal(rows[i][1])],
-    ["best in validation", decimal(rows[i][3])], ["mean in training", decimal(rows[i][2])], ["species", rows[i][4]]]];
+  const lines = [{ name: "mean in training", colour: "held", column: 2 }, { name: "best in validation", colour: "other", column: 3 },
+    { name: "best in training", colour: "own", column: 1 }].filter(({ column }) => column === 1 || rows.some((row) => exists(row[column])));
+  const describe = (i) =>
+    [`Generation ${count(rows[i][0])}`, [...describeLines(lines, rows[i], decimal), ["species", rows[i][4]]]];
   const shared = { describe, x: { ...WHOLE_AXIS, pixelsPerLabel: 50 }, options: { drawPoints: rows.length < 20 } };
   drawChart("fitness", {
     ...shared,
-    rows: rows.map(([generation, best, mean, validation]) => [generation, mean, validation, best]),
-    lines: [{ name: "mean in training", colour: "held" }, { name: "best in validation", colour: "other" },
-      { name: "best in training", colour: "own" }],
-    mark: run.champion && { at: run.champion.generation, label: "champion" },
+    rows: rows.map((row) => [row[0], ...lines.map(({ column }) => row[column])]),
+    lines,
+    mark: SUBJECT === "champion" && run.champion && { at: run.champion.generation, label: "champion" },
     y: NUMBER_AXIS,
   });
   drawChart("species", {
@@ -147,35 +186,30 @@ function showSearch(rows) {
   });
 }
 
-function showChampion(network) {
-  const links = network.nodes.reduce((sum, node) => sum + node.links.length, 0);
-  const hidden = network.nodes.filter((node) => !node.output).length;
-  fill(byId("champion-note"),
-    `From generation ${count(run.champion.generation)}: ${counted(network.inputs.length, "input")}, `,
-    `${counted(hidden, "hidden node")} and ${counted(links, "connection")}. The largest output decides. `,
-    "Blue weights are positive and orange ones negative; [t-3] is three bars ago.");
-  drawNetwork(network);
-  addEventListener("resize", () => drawNetwork(network));
-}
-
 function showOrigin() {
   fill(byId("command"), data.command);
-  fill(byId("settings"), Object.entries(run.settings).map(([name, value]) =>
+  byId("settings").parentNode.hidden = !run.settings;
+  fill(byId("settings"), Object.entries(run.settings ?? {}).map(([name, value]) =>
     element("div", {}, element("dt", {}, name.replaceAll("_", "-")), element("dd", {}, String(value ?? "none")))));
-  fill(byId("footer"), `Trained by evotrade ${data.version} on ${data.created.slice(0, 10)}. Times are in UTC.`);
 }
 
 // Sections are hidden first, since a chart takes the width that it finds.
-const OPTIONAL_SECTIONS = [
+const SECTIONS = [
+  ["#terms", data.terms, showTerms],
+  ["#verdict", run.verdict, showVerdict],
+  ["#warnings", data.warnings.length && data.warnings, showWarnings],
   [".results", data.accounts, showResults],
-  ["#permutations", run.permutation_test, showPermutations],
-  ["#walk", data.walk?.length && run.walk_forward, showWalk],
-  ["#search", data.generations.length && data.generations, showSearch],
+  ["#walk", data.walk && run.walk_forward?.test && run.walk_forward, showWalk],
+  [".holdings", data.holdings?.length && data.holdings, showHoldings],
+  ["#committee", data.committee, showCommittee],
   ["#champion", data.network, showChampion],
+  ["#permutations", run.permutation_test, showPermutations],
+  ["#search", data.generations?.length && data.generations, showSearch],
+  ["#origin", data.command, showOrigin],
 ];
-for (const [selector, content] of OPTIONAL_SECTIONS)
+for (const [selector, content] of SECTIONS)
   for (const section of document.querySelectorAll(selector)) section.hidden = !content;
 showHeader();
-showVerdict();
-showOrigin();
-for (const [, content, show] of OPTIONAL_SECTIONS) if (content) show(content);
+fill(byId("footer"), data.created ? `Trained by evotrade ${data.version} on ${data.created.slice(0, 10)}.`
+  : `Made by evotrade ${data.version}.`, " Times are in UTC.");
+for (const [, content, show] of SECTIONS) if (content) show(content);

@@ -3,8 +3,8 @@ const PAGE_ROWS = 15, MOST_ARROWS = 400;
 
 const trades = (data.trades?.rows ?? [])
   .map(([market, period, side, entry, entryPrice, exit, exitPrice, gain, reason]) => ({
-    market: run.markets[market].market,
-    period: PERIODS[period],
+    market: data.markets[market],
+    period: PERIODS[period].period,
     side: side > 0 ? "long" : "short",
     entry, entryPrice, exit, exitPrice, gain,
     length: exit - entry,
@@ -17,7 +17,7 @@ const tablePrice = (value) =>
   (value < 1e-3 ? price(value) : decimal(value, Math.max(2, 5 - Math.floor(Math.log10(value)))));
 
 const TRADE_COLUMNS = [
-  ...(run.markets.length > 1 ? [{ key: "market", label: "Market" }] : []),
+  ...(data.markets.length > 1 ? [{ key: "market", label: "Market" }] : []),
   { key: "period", label: "Period" },
   { key: "side", label: "Side" },
   { key: "entry", label: "Entry", format: moment },
@@ -60,14 +60,16 @@ function listTrades(changes) {
 }
 
 function setUpTrades() {
-  fillTabs(byId("trade-periods"), ["all", ...PERIODS.filter((period) => run[period])], (period) =>
-    listTrades({ period }));
+  const periods = PERIODS.map(({ period }) => period).filter((name) => SUBJECT !== "committee" || name !== "train");
+  fillTabs(byId("trade-periods"), periods.length > 1 ? ["all", ...periods] : ["all"], (period) => listTrades({ period }));
   byId("previous").onclick = () => listTrades({ page: listing.page - 1 });
   byId("next").onclick = () => listTrades({ page: listing.page + 1 });
   fill(byId("trades-note"), "Choose a heading to sort, or a trade to see it on the price.",
     data.trades.count > trades.length &&
       ` Of ${count(data.trades.count)} trades, this report has the ${count(trades.length)} best, worst and latest;` +
-        " the database's trades view has them all.");
+        (data.backtest_of ? " backtest lists them all." : " the database's trades view has them all."),
+    SUBJECT === "committee" && " A trade runs from flat to flat, or to a reversal, and its return is over all the equity.",
+    SUBJECT === "committee" && !data.backtest_of && " Those of the training period are not kept.");
 }
 
 function drawArrow(canvas, x, y, isLong) {

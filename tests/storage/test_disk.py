@@ -1,0 +1,187 @@
+"""A full disk, a write-protected database, and files that must not be overwritten."""
+
+import contextlib
+import copy
+import gzip
+import os
+import shlex
+import shutil
+import sqlite3
+import subprocess
+from pathlib import Path
+
+import pytest
+from markets import make_market, write_bars
+
+FORMAT_1 = gzip.decompress((Path(__file__).parent / "formats/format-1.db.gz").read_bytes())
+SEARCH = ["--islands", 2, "--population", 16, "--generations", 3]
+
+
+@pytest.fixture(scope="module")
+def prices(tmp_path_factory):
+    return write_bars(tmp_path_factory.mktemp("markets") / "lag.csv", make_market("lag", count=1000, edge=0.4).bars)
+
+
+def behind(evotrade, *prefix):
+    """The same program, started by another."""
+    script = evotrade.folder / "launcher"
+    script.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, (*prefix, evotrade.binary)))} "$@"\n')
+    script.chmod(0o755)
+    launched = copy.copy(evotrade)
+    launched.binary = script
+    return launched
+
+
+@pytest.fixture
+def small_disk(evotrade):
+    """Works in a file system of 16 MiB, which only it sees."""
+    folder = evotrade.folder / "disk"
+    folder.mkdir()
+    mount = 'mount -t tmpfs -o size=16m none "$0" && cd "$0" && echo mounted && exec cat'
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(["unshare", "-Urm", "sh", "-c", mount, folder], text=True, **pipes) as holder:
+        if not holder.stdout.readline():
+            pytest.skip(f"a private file system cannot be mounted here: {holder.stderr.read()}")
+        inside = behind(evotrade, "nsenter", "-t", holder.pid, "-U", "-m", "-w", "--preserve-credentials")
+        inside.folder = Path(f"/proc/{holder.pid}/cwd")
+        yield inside
+
+
+def fill(folder, leaving=0):
+    with (folder / "filler").open("wb", buffering=0) as file:
+        with contextlib.suppress(OSError):
+            while True:
+                file.write(bytes(1 << 16))
+        file.truncate(file.tell() - leaving)
+
+
+@pytest.fixture
+def unprivileged(evotrade):
+    """Root may write to anything, except in a user namespace that does not know it."""
+    if os.geteuid() != 0:
+        return evotrade
+    if subprocess.run(["unshare", "-U", "true"], check=False).returncode:
+        pytest.skip("root cannot give up its privileges here")
+    return behind(evotrade, "unshare", "-U")
+
+
+def readings(evotrade, prices):
+    commands = [["show", "--json"], ["runs"], ["query", "SELECT * FROM trades ORDER BY return"], ["predict", prices]]
+    commands += [["export", "-o", "-"], ["report", "-o", "-"], ["backtest", prices, "--no-verdict"]]
+    return [evotrade(*command).stdout for command in commands]
+
+
+def names(folder):
+    return {path.name for path in folder.glob("evotrade.db*")}
+
+
+@pytest.mark.parametrize("model", ["champion", "committee"])
+def test_a_full_disk_is_read_as_any_other(small_disk, prices, model):
+    small_disk("train", prices, *SEARCH, "--model", model)
+    expected = readings(small_disk, prices)
+    fill(small_disk.folder)
+    assert readings(small_disk, prices) == expected
+    assert small_disk.json("backtest", prices)["trades"] > 0
+    assert names(small_disk.folder) == {"evotrade.db"}
+
+
+def test_an_older_format_is_read_on_a_full_disk_and_stays_as_it_is(evotrade, small_disk):
+    for folder in (evotrade.folder, small_disk.folder):
+        (folder / "evotrade.db").write_bytes(FORMAT_1)
+    fill(small_disk.folder)
+    assert small_disk.json("show", "--run", 1) == evotrade.json("show", "--run", 1)
+    assert (small_disk.folder / "evotrade.db").read_bytes() == FORMAT_1
+
+
+@pytest.mark.parametrize("leaving", [0, 1 << 16, 1 << 20])
+def test_deleting_a_run_frees_a_full_disk(small_disk, prices, leaving):
+    small_disk("train", prices, *SEARCH)
+    first, size = small_disk.json("show"), (small_disk.folder / "evotrade.db").stat().st_size
+    small_disk("train", prices, "--islands", 2, "--population", 200, "--generations", 4, "--record", "all")
+    assert (small_disk.folder / "evotrade.db").stat().st_size > 4 * size
+    fill(small_disk.folder, leaving)
+    small_disk("runs", "--delete", 2)
+    assert small_disk.json("show") == first
+    assert small_disk.json("query", "PRAGMA integrity_check") == [{"integrity_check": "ok"}]
+    assert (small_disk.folder / "evotrade.db").stat().st_size < 1.5 * size
+    assert small_disk.json("resume", "--generations", 4)["generations"] == 4
+
+
+def test_a_run_that_fills_the_disk_is_read_and_goes_on_once_there_is_room(evotrade, small_disk, prices):
+    train = ["train", prices, "--islands", 2, "--population", 100, "--generations", 6, "--record", "all"]
+    small_disk("train", prices, *SEARCH)
+    first = small_disk.json("show")
+    fill(small_disk.folder, 2 << 20)
+    assert "evotrade resume --run 2" in small_disk(*train, "--checkpoint-interval", 0, status=1).stderr
+    assert small_disk.json("show", "--run", 1) == first
+    (small_disk.folder / "filler").unlink()
+    assert small_disk.json("resume")["test"] == evotrade.json(*train)["test"]
+
+
+def test_results_that_cannot_fit_are_foreseen_before_the_search(small_disk, tmp_path):
+    long = write_bars(tmp_path / "long.csv", make_market("walk", count=60000).bars)
+    fill(small_disk.folder, 9 << 20)
+    errors = small_disk("train", long, "--population", 4, "--islands", 1, "--generations", 1, status=1).stderr
+    assert "the disk has" in errors and "Evolved" not in errors
+
+
+@pytest.mark.parametrize("is_older", [False, True])
+def test_a_protected_database_is_read_and_later_written(unprivileged, prices, is_older):
+    database = unprivileged.folder / "evotrade.db"
+    if is_older:
+        database.write_bytes(FORMAT_1)
+    else:
+        unprivileged("train", prices, *SEARCH)
+    before = database.read_bytes()
+    database.chmod(0o444)
+    protected = unprivileged.json("show", "--run", 1)
+    unprivileged("backtest", prices, "--run", 1)
+    assert "Permission denied" in unprivileged("train", prices, *SEARCH, status=1).stderr
+    assert names(unprivileged.folder) == {"evotrade.db"} and database.read_bytes() == before
+    database.chmod(0o644)
+    assert unprivileged.json("show", "--run", 1) == protected
+    unprivileged("train", prices, *SEARCH)
+
+
+def test_the_files_that_another_reader_left_do_not_block_writing(unprivileged, prices):
+    database = unprivileged.folder / "evotrade.db"
+    unprivileged("train", prices, *SEARCH)
+    database.chmod(0o444)
+    with contextlib.closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True)) as client:
+        client.execute("SELECT * FROM runs").fetchall()
+    assert (unprivileged.folder / "evotrade.db-shm").stat().st_mode & 0o222 == 0
+    database.chmod(0o644)
+    assert unprivileged.json("train", prices, *SEARCH)["run_id"] == 2
+
+
+def test_a_database_in_a_protected_folder_is_read(unprivileged, prices):
+    (unprivileged.folder / "archive").mkdir()
+    trained = unprivileged.json("train", prices, *SEARCH, "--db", "archive/runs.db")
+    (unprivileged.folder / "archive").chmod(0o555)
+    assert unprivileged.json("show", "--db", "archive/runs.db")["test"] == trained["test"]
+    assert "writable" in unprivileged("resume", "--db", "archive/runs.db", "--generations", 4, status=1).stderr
+    (unprivileged.folder / "archive").chmod(0o755)
+
+
+def test_no_output_replaces_an_input_or_prices_or_the_database(evotrade, prices):
+    folder = evotrade.folder
+    shutil.copy(prices, folder / "prices.dat")
+    (folder / "link").symlink_to("prices.dat")
+    (folder / "targets").write_text("time,target\n2000-03-01,1\n")
+    (folder / "settings").write_text("quiet = true\n")
+    evotrade("train", "prices.dat", *SEARCH)
+    evotrade("export", "-o", "strategy.json")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    for command in (
+        "export -o prices.dat",
+        "report -o link",
+        "export -o ./evotrade.db",
+        "export --strategy strategy.json --format c -o strategy.json",
+        "export --config settings -o settings",
+        "backtest prices.dat --targets targets --no-verdict -o targets",
+        "backtest prices.dat --no-verdict --report prices.dat",
+    ):
+        assert "left as it is" in evotrade(*command.split(), status=1).stderr, command
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+    for command in 2 * ["export -o strategy.json", "backtest prices.dat -o equity.csv"]:
+        evotrade(*command.split())
