@@ -16,12 +16,11 @@ static int compare_times(const void *left, const void *right) {
 static void group_market(Shuffler *shuffler, uint32_t m) {
     const Bars *bars = &shuffler->markets[m];
     const Range *ranges = shuffler->periods[m].bars;
-    for (uint32_t bar = 1, place = 0; bar < bars->count; bar++) {
-        while (shuffler->timeline.time[place] < bars->time[bar]) place++;
+    for (uint32_t bar = 1; bar < bars->count; bar++) {
         uint64_t kind = PERIOD_TEST;
         for (uint64_t period = 0; period < PERIOD_TEST; period++)
             if (bar >= ranges[period].first && bar < end_of(ranges[period])) kind = period;
-        shuffler->times[place].group += random_mix(1 + (uint64_t)m * PERIOD_COUNT + kind);
+        shuffler->times[shuffler->timeline.rows[m][bar]].group += random_mix(1 + (uint64_t)m * PERIOD_COUNT + kind);
     }
 }
 

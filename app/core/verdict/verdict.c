@@ -160,7 +160,7 @@ static bool check_reach(const Measurements *measured, Verdict *verdict, Error *e
         if (*doubt.text) verdict_add_caveat(verdict, "%s", doubt.text);
     } else if (*doubt.text) {
         verdict->finding = FINDING_INCONCLUSIVE;
-        verdict_add_sentence(verdict, "%s If the data is sound, vouch for it with trust-data.", doubt.text);
+        verdict_add_sentence(verdict, "%s If the data is sound, vouch for it with `trust-data`.", doubt.text);
     }
     return true;
 }
