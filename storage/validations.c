@@ -22,12 +22,11 @@ bool database_load_permutations(Database *database, int64_t run_id, uint32_t mos
                           permutations, error);
 }
 
-bool database_open_walk(Database *database, int64_t run_id, int64_t identity, bool anchored, uint32_t fold_count,
-                        int64_t *walk_id, Error *error) {
+bool database_open_walk(Database *database, int64_t run_id, int64_t identity, WalkRow walk, int64_t *walk_id, Error *error) {
     TRY(statement_integer(database, "find_walk", WITH(as_integer(run_id), as_integer(identity)), walk_id, error));
     if (*walk_id) return true;
     TRY(statement_run(database, "add_walk",
-                      WITH(as_integer(run_id), as_integer(identity), as_integer(anchored), as_integer(fold_count)),
+                      WITH(as_integer(run_id), as_integer(identity), as_integer(walk.anchored), as_integer(walk.fold_count), as_integer(walk.generations)),
                       error));
     *walk_id = sqlite3_last_insert_rowid(database->connection);
     return true;
@@ -37,13 +36,15 @@ bool database_find_judged_walk(Database *database, int64_t run_id, int64_t *walk
     return statement_integer(database, "find_judged_walk", WITH(as_integer(run_id)), walk_id, error);
 }
 
-bool database_load_walk(Database *database, int64_t walk_id, bool *anchored, uint32_t *fold_count, Error *error) {
-    int64_t is_anchored, folds;
-    TRY(statement_integer(database, "load_walk_anchored", WITH(as_integer(walk_id)), &is_anchored, error));
-    TRY(statement_integer(database, "load_walk_folds", WITH(as_integer(walk_id)), &folds, error));
-    *anchored = is_anchored;
-    *fold_count = (uint32_t)folds;
+static bool read_walk(void *walk, sqlite3_stmt *row, Error *error) {
+    (void)error;
+    *(WalkRow *)walk = (WalkRow){sqlite3_column_int(row, 0) != 0, (uint32_t)sqlite3_column_int64(row, 1), (uint32_t)sqlite3_column_int64(row, 2)};
     return true;
+}
+
+bool database_load_walk(Database *database, int64_t walk_id, WalkRow *walk, Error *error) {
+    *walk = (WalkRow){0};
+    return statement_read(database, "load_walk", WITH(as_integer(walk_id)), read_walk, walk, error);
 }
 
 bool database_add_fold(Database *database, int64_t walk_id, uint32_t fold, int64_t run_id, Error *error) {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "storage/connection.h"
+#include <string.h>
 
 #define VERDICT_KEY(key) as_integer((key).run_id), as_integer((key).basis), as_integer((key).walk_id)
 
@@ -23,4 +24,19 @@ static bool read_verdict(void *context, sqlite3_stmt *row, Error *error) {
 
 bool database_load_verdict(Database *database, VerdictKey key, VerdictRow *verdict, Error *error) {
     return statement_read(database, "load_verdict", WITH(VERDICT_KEY(key)), read_verdict, verdict, error);
+}
+
+bool database_add_caveat(Database *database, VerdictKey key, const char *caveat, Error *error) {
+    return statement_run(database, "add_caveat", WITH(VERDICT_KEY(key), as_text(caveat)), error);
+}
+
+static bool read_caveat(void *texts, sqlite3_stmt *row, Error *error) {
+    const char *caveat;
+    TRY(column_text(row, 0, &caveat, error));
+    buffer_append(texts, caveat, strlen(caveat) + 1);
+    return buffer_check(texts, error);
+}
+
+bool database_load_caveats(Database *database, VerdictKey key, Buffer *texts, Error *error) {
+    return statement_read(database, "load_caveats", WITH(VERDICT_KEY(key)), read_caveat, texts, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "storage/database.h"
+#include "data/base/buffer.h"
 
 /* The numbers are stored. */
 typedef enum { BASIS_TEST, BASIS_PERMUTATIONS, BASIS_WALK_FORWARD } Basis;
@@ -22,3 +23,9 @@ typedef struct {
 MUST_CHECK bool database_add_verdict(Database *database, VerdictKey key, const VerdictRow *verdict, Error *error);
 /* Leaves the row alone where there is no such verdict. */
 MUST_CHECK bool database_load_verdict(Database *database, VerdictKey key, VerdictRow *verdict, Error *error);
+
+/* Adds one to a verdict that is stored. */
+MUST_CHECK bool database_add_caveat(Database *database, VerdictKey key, const char *caveat, Error *error);
+
+/* Appends them in order, each ended by a zero byte. */
+MUST_CHECK bool database_load_caveats(Database *database, VerdictKey key, Buffer *texts, Error *error);

@@ -32,3 +32,14 @@ bool strategy_reads_across(const Strategy *strategy) {
     return feature_set_reads_across(&strategy->features) ||
            (strategy->model == MODEL_COMMITTEE && strategy->symbol_count > 1);
 }
+
+bool strategy_only_holds(const Strategy *strategy) {
+    const Committee *committee = &strategy->committee;
+    bool holds = false;
+    for (uint32_t i = 0; i < committee->count; i++) {
+        if (!(committee->members[i].weight > 0)) continue;
+        if (committee->members[i].kind != MEMBER_HOLD) return false;
+        holds = true;
+    }
+    return holds;
+}

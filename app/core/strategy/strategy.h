@@ -43,6 +43,9 @@ uint32_t strategy_first_bar(const Strategy *strategy);
 /* Whether a market's target depends on the other markets. */
 bool strategy_reads_across(const Strategy *strategy);
 
+/* Whether it is a committee in which holding alone has a weight. */
+bool strategy_only_holds(const Strategy *strategy);
+
 /* Whether it is ready to trade. */
 static inline bool strategy_is_complete(const Strategy *strategy) {
     return strategy->genome.node_count > 0 || strategy->committee.count > 0;

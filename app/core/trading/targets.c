@@ -1,6 +1,7 @@
 #include "app/core/trading/targets.h"
 
 #include "data/base/memory.h"
+#include <string.h>
 
 bool targets_create(Targets *targets, const TradedBars *traded, bool separate, Error *error) {
     *targets = (Targets){.traded = traded, .separate = separate};
@@ -29,6 +30,19 @@ bool targets_delay(Targets *late, const Targets *targets, Error *error) {
             to->at_open[i] = from->marks[i - 1] & MARK_LAST ? 0 : from->at_open[i - 1];
             to->marks[i] = (from->marks[i - 1] & MARK_RESTATED) | (from->marks[i] & MARK_LAST);
         }
+    }
+    return true;
+}
+
+bool targets_cut(Targets *part, const Targets *targets, const TradedBars *traded, Error *error) {
+    TRY(targets_create(part, traded, targets->separate, error));
+    for (uint32_t m = 0; m < traded->market_count; m++) {
+        Range range = traded->ranges[m];
+        if (range.count == 0) continue;
+        uint32_t skipped = range.first - targets->traded->ranges[m].first;
+        memcpy(part->markets[m].at_open, targets->markets[m].at_open + skipped, (range.count + 1) * sizeof(double));
+        memcpy(part->markets[m].marks, targets->markets[m].marks + skipped, range.count + 1);
+        if (skipped > 0) part->markets[m].at_open[0] = 0;
     }
     return true;
 }

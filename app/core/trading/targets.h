@@ -27,3 +27,6 @@ void targets_destroy(Targets *targets);
 
 /* The same targets, each filled one bar later. */
 MUST_CHECK bool targets_delay(Targets *late, const Targets *targets, Error *error);
+
+/* The same targets on some of their bars, which `traded` gives. A part that starts later starts flat. */
+MUST_CHECK bool targets_cut(Targets *part, const Targets *targets, const TradedBars *traded, Error *error);

@@ -1,6 +1,6 @@
 #include "app/core/verdict/caveats.h"
 
-#include "app/core/verdict/flaws.h"
+#include "app/core/verdict/defects.h"
 #include "app/core/verdict/unreachable.h"
 #include "data/base/memory.h"
 

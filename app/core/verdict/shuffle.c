@@ -20,17 +20,46 @@ static void group_market(Shuffler *shuffler, uint32_t m) {
         uint64_t kind = PERIOD_TEST;
         for (uint64_t period = 0; period < PERIOD_TEST; period++)
             if (bar >= ranges[period].first && bar < end_of(ranges[period])) kind = period;
-        shuffler->times[shuffler->timeline.rows[m][bar]].group += random_mix(1 + (uint64_t)m * PERIOD_COUNT + kind);
+        shuffler->times[shuffler->timeline.rows[m][bar - 1]].group += random_mix(1 + (uint64_t)m * PERIOD_COUNT + kind);
     }
 }
 
-bool shuffler_create(Shuffler *shuffler, const Bars *markets, const Periods *periods, uint32_t market_count,
-                     Error *error) {
-    *shuffler = (Shuffler){.market_count = market_count, .markets = markets, .periods = periods};
-    TRY(timeline_create(&shuffler->timeline, markets, market_count, 1, error));
+static Periods periods_of_input(const Bars *input, const Bars *traded, const Periods *periods, uint32_t count) {
+    Periods own = {0};
+    uint32_t taken = 0;
+    for (int period = 0; period < PERIOD_TEST; period++) {
+        int64_t first = INT64_MAX, last = INT64_MIN;
+        for (uint32_t m = 0; m < count; m++) {
+            Range bars = periods[m].bars[period];
+            if (bars.count == 0) continue;
+            first = MIN(first, traded[m].time[bars.first]);
+            last = MAX(last, traded[m].time[end_of(bars) - 1]);
+        }
+        if (first > last) continue;
+        uint32_t start = taken ? taken : bars_first_from(input, first);
+        taken = MAX(bars_first_from(input, last + 1), start);
+        own.bars[period] = (Range){start, taken - start};
+    }
+    return own;
+}
+
+static bool create_timeline(Shuffler *shuffler, Error *error) {
+    Range *ranges;
+    TRY(ALLOCATE(ranges, shuffler->market_count, error));
+    for (uint32_t m = 0; m < shuffler->market_count; m++) ranges[m] = (Range){1, shuffler->markets[m].count - 1};
+    bool ok = timeline_create(&shuffler->timeline, shuffler->markets, ranges, shuffler->market_count, ALIGN_BY_TIME, error);
+    memory_free(ranges);
+    return ok;
+}
+
+bool shuffler_create(Shuffler *shuffler, const Bars *markets, const Periods *periods, uint32_t count, uint32_t input_count, Error *error) {
+    *shuffler = (Shuffler){.market_count = count + input_count, .markets = markets};
+    TRY(ALLOCATE(shuffler->periods, shuffler->market_count, error) && create_timeline(shuffler, error));
+    for (uint32_t m = 0; m < shuffler->market_count; m++)
+        shuffler->periods[m] = m < count ? periods[m] : periods_of_input(&markets[m], markets, periods, count);
     TRY(ALLOCATE(shuffler->times, shuffler->timeline.count, error));
     for (uint32_t place = 0; place < shuffler->timeline.count; place++) shuffler->times[place].place = place;
-    for (uint32_t m = 0; m < market_count; m++) group_market(shuffler, m);
+    for (uint32_t m = 0; m < shuffler->market_count; m++) group_market(shuffler, m);
     qsort(shuffler->times, shuffler->timeline.count, sizeof *shuffler->times, compare_times);
     return true;
 }
@@ -38,6 +67,7 @@ bool shuffler_create(Shuffler *shuffler, const Bars *markets, const Periods *per
 void shuffler_destroy(Shuffler *shuffler) {
     timeline_destroy(&shuffler->timeline);
     memory_free(shuffler->times);
+    memory_free(shuffler->periods);
     *shuffler = (Shuffler){0};
 }
 
@@ -54,12 +84,26 @@ static void draw_sources(const Shuffler *shuffler, Random random, uint32_t *sour
 
 static void copy_bar(Bars *to, uint32_t bar, const Bars *from, uint32_t source, double scale) {
     to->time[bar] = from->time[bar];
+    to->close_time[bar] = from->close_time[bar];
     to->open[bar] = scale * from->open[source];
     to->high[bar] = scale * from->high[source];
     to->low[bar] = scale * from->low[source];
     to->close[bar] = scale * from->close[source];
     to->volume[bar] = from->volume[source];
+    if (from->spread) to->spread[bar] = scale * from->spread[source];
+    if (from->funding) to->funding[bar] = from->funding[source];
     for (uint32_t i = 0; i < from->extra_count; i++) to->extras[i].values[bar] = from->extras[i].values[source];
+}
+
+static bool create_like(Bars *shuffled, const Bars *bars, uint32_t count, Error *error) {
+    TRY(bars_create(shuffled, bars->market, count, error));
+    for (uint32_t i = 0; i < bars->extra_count; i++) TRY(bars_add_extra(shuffled, bars->extras[i].name, error));
+    shuffled->is_input = bars->is_input;
+    shuffled->prices_are_mids = bars->prices_are_mids;
+    shuffled->spread_is_in_prices = bars->spread_is_in_prices;
+    shuffled->stamps_are_ends = bars->stamps_are_ends;
+    return (!bars->spread || ALLOCATE(shuffled->spread, count, error)) &&
+           (!bars->funding || ALLOCATE(shuffled->funding, count, error));
 }
 
 /* `bar_at` is room for the market's bar at each place. */
@@ -68,17 +112,14 @@ static bool shuffle_market(const Shuffler *shuffler, uint32_t m, const uint32_t 
     const Bars *bars = &shuffler->markets[m];
     Range train = shuffler->periods[m].bars[PERIOD_TRAIN], validation = shuffler->periods[m].bars[PERIOD_VALIDATION];
     uint32_t count = MAX(MAX(end_of(train), end_of(validation)), 1);
-    TRY(bars_create(shuffled, bars->market, count, error));
-    for (uint32_t i = 0; i < bars->extra_count; i++) TRY(bars_add_extra(shuffled, bars->extras[i].name, error));
-    for (uint32_t bar = 1, place = 0; bar < count; place++)
-        if (shuffler->timeline.time[place] == bars->time[bar]) bar_at[place] = bar++;
+    const uint32_t *rows = shuffler->timeline.rows[m];
+    TRY(create_like(shuffled, bars, count, error));
+    for (uint32_t bar = 1; bar < count; bar++) bar_at[rows[bar - 1]] = bar;
     uint32_t first_moved = MAX(train.count ? train.first : validation.count ? validation.first : 1, 1);
     for (uint32_t bar = 0; bar < first_moved; bar++) copy_bar(shuffled, bar, bars, bar, 1);
-    for (uint32_t bar = first_moved, place = 0; bar < count; place++) {
-        if (shuffler->timeline.time[place] != bars->time[bar]) continue;
-        uint32_t source = bar_at[sources[place]];
+    for (uint32_t bar = first_moved; bar < count; bar++) {
+        uint32_t source = bar_at[sources[rows[bar - 1]]];
         copy_bar(shuffled, bar, bars, source, shuffled->close[bar - 1] / bars->close[source - 1]);
-        bar++;
     }
     return true;
 }

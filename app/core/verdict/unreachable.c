@@ -5,7 +5,7 @@
 
 #include "app/core/trading/quantile.h"
 #include "app/core/verdict/cost_columns.h"
-#include "app/core/verdict/flaws.h"
+#include "app/core/verdict/defects.h"
 #include "app/core/verdict/what_if.h"
 #include "data/base/memory.h"
 
@@ -14,7 +14,7 @@ typedef struct {
     const Replay *replay;
     const Skill *skill;
     double level;
-    MarketFlaws *flaws; /* [markets] */
+    MarketDefects *defects; /* [markets] */
     uint8_t **suspects; /* [markets][bar of the test] */
     Doubt *doubt;
 } Inquiry;
@@ -69,29 +69,29 @@ static bool survives_a_late_fill(const Inquiry *inquiry, bool *survives, Error *
     return true;
 }
 
-static bool check_flaw(const Inquiry *inquiry, Flaw flaw, Error *error) {
+static bool check_defect(const Inquiry *inquiry, Defect defect, Error *error) {
     const Markets *markets = inquiry->replay->markets;
     uint32_t richest = markets->count;
     clear_suspects(inquiry);
     for (uint32_t m = 0; m < markets->count; m++) {
         Range range = inquiry->replay->traded->ranges[m];
         const MarketReplay *parts = inquiry->replay->parts;
-        if (!inquiry->flaws[m].of[flaw].found) continue;
+        if (!inquiry->defects[m].of[defect].found) continue;
         if (richest == markets->count || parts[m].activity.profit > parts[richest].activity.profit) richest = m;
         for (uint32_t i = 0; i < range.count; i++)
-            if (flaw_is_at(flaw, &markets->bars[m], range.first + i)) suspect_around(inquiry, m, i);
+            if (defect_is_at(defect, &markets->bars[m], range.first + i)) suspect_around(inquiry, m, i);
     }
     if (richest == markets->count) return true;
     Stake stake;
     bool survives = false;
     TRY(weigh_suspects(inquiry, &stake, error));
-    if (stake.is_decisive && flaw == FLAW_STALE_OPENS) TRY(survives_a_late_fill(inquiry, &survives, error));
+    if (stake.is_decisive && defect == DEFECT_STALE_OPENS) TRY(survives_a_late_fill(inquiry, &survives, error));
     if (!stake.is_decisive || survives) return true;
     char cause[DOUBT_SIZE - 200];
-    flaw_describe(flaw, &inquiry->flaws[richest].of[flaw], &markets->bars[richest], cause, sizeof cause);
+    defect_describe(defect, &inquiry->defects[richest].of[defect], &markets->bars[richest], cause, sizeof cause);
     snprintf(inquiry->doubt->text, DOUBT_SIZE, "The %s: %s. %s",
-             flaw == FLAW_STALE_OPENS ? "edge is gone with fills one bar later" : "profit rests on doubtful data", cause,
-             FLAW_CURES[flaw]);
+             defect == DEFECT_STALE_OPENS ? "edge is gone with fills one bar later" : "profit rests on doubtful data", cause,
+             DEFECT_CURES[defect]);
     return true;
 }
 
@@ -173,8 +173,8 @@ static bool inquire(const Inquiry *inquiry, Error *error) {
     const Markets *markets = inquiry->replay->markets;
     const FeatureSet *features = inquiry->rows->test->features;
     const char *doubt = inquiry->doubt->text;
-    TRY(flaws_find(inquiry->flaws, markets->bars, markets->count, features ? features : &NO_FEATURES, error));
-    for (Flaw flaw = 0; !*doubt && flaw < FLAW_COUNT; flaw++) TRY(check_flaw(inquiry, flaw, error));
+    TRY(defects_find(inquiry->defects, markets->bars, markets->count, features ? features : &NO_FEATURES, error));
+    for (Defect defect = 0; !*doubt && defect < DEFECT_COUNT; defect++) TRY(check_defect(inquiry, defect, error));
     if (!*doubt)
         TRY(check_odd_bars(inquiry, suspect_wide_spreads, "an unusually wide spread",
                            "Use prices midway between the bid and the ask, or a session that leaves those bars out.",
@@ -190,12 +190,12 @@ bool find_unreachable_profit(const SkillRows *rows, const Skill *skill, double l
     uint32_t count = replay->markets->count;
     Inquiry inquiry = {rows, replay, skill, level, .doubt = doubt};
     *doubt->text = '\0';
-    bool ok = ALLOCATE(inquiry.flaws, count, error) && ALLOCATE(inquiry.suspects, count, error);
+    bool ok = ALLOCATE(inquiry.defects, count, error) && ALLOCATE(inquiry.suspects, count, error);
     for (uint32_t m = 0; ok && m < count; m++) ok = ALLOCATE(inquiry.suspects[m], replay->traded->ranges[m].count, error);
     ok = ok && inquire(&inquiry, error);
     for (uint32_t m = 0; inquiry.suspects && m < count; m++) memory_free(inquiry.suspects[m]);
     memory_free(inquiry.suspects);
-    memory_free(inquiry.flaws);
+    memory_free(inquiry.defects);
     return ok;
 }
 

@@ -207,6 +207,17 @@ bool verdict_judge(const Test *test, Verdict *verdict, Error *error) {
     return ok;
 }
 
+bool verdict_check_profit(const Test *test, Verdict *verdict, Error *error) {
+    Measurements measured = {.test = test};
+    bool ok = measure(&measured, MEASURE_BREAK_EVEN, error) && measure(&measured, MEASURE_SKILL, error);
+    if (ok && describe_artefact(test->replay, measured.break_even, verdict))
+        verdict->finding = FINDING_INCONCLUSIVE;
+    else
+        ok = ok && check_reach(&measured, verdict, error);
+    skill_rows_destroy(&measured.rows);
+    return ok;
+}
+
 /* The variance is that of a ratio measured with no skill. The search's own spread mostly shows who pays most fees. */
 void verdict_deflate(Verdict *verdict, const Curve *training, double networks_tried) {
     if (training->count < 3) return;

@@ -84,5 +84,9 @@ typedef struct {
 
 MUST_CHECK bool verdict_judge(const Test *test, Verdict *verdict, Error *error);
 
+/* For an edge that was found by other means, and has its level: makes it inconclusive, and says why, if nobody could
+ * have taken the profit of these targets. */
+MUST_CHECK bool verdict_check_profit(const Test *test, Verdict *verdict, Error *error);
+
 /* Adds the evidence on the training period, which decides nothing. */
 void verdict_deflate(Verdict *verdict, const Curve *training, double networks_tried);

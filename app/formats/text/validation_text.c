@@ -6,7 +6,8 @@
 #include "app/formats/text/results_text.h"
 #include "app/formats/text/verdict_text.h"
 #include "data/base/memory.h"
-#include "data/base/quantile.h"
+#include "app/core/trading/quantile.h"
+#include "data/times.h"
 
 static const char PERMUTATIONS_TITLE[] = "Permutation verdict", WALK_TITLE[] = "Walk-forward verdict";
 
@@ -30,7 +31,10 @@ void page_permutations(Page *page, const PermutationOutcome *permutations) {
     page_verdict(page, PERMUTATIONS_TITLE, &permutations->verdict);
 }
 
-static void add_date(Table *table, int64_t time) { table_addf(table, "%.10s", time_format(time).text); }
+static void add_date(Table *table, int64_t time) {
+    char text[TIME_TEXT_SIZE];
+    table_addf(table, "%.10s", time_format(time, text));
+}
 
 static void add_test_cells(Table *table, const Summary *test) {
     static const Figure OWN[] = {FIGURE_TRADES, FIGURE_TOTAL_RETURN, FIGURE_SHARPE, FIGURE_MAX_DRAWDOWN};

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "app/formats/text/table.h"
-#include "data/base/format.h"
+#include "data/base/text.h"
 
 void page_verdict(Page *page, const char *title, const Verdict *verdict) {
     static const Style STYLES[FINDING_COUNT] = {[FINDING_UNTESTED] = STYLE_BOLD,

@@ -209,8 +209,10 @@ bool trades_load(Database *database, int64_t network_id, uint32_t market, Period
 bool targets_load(Database *database, int64_t network_id, uint32_t market, Period period, const Bars *bars, Range range,
                   double *at_open, Error *error) {
     Buffer stored = {0};
-    bool ok = database_load_series(database, SERIES_TARGETS, (ResultKey){network_id, (int32_t)market, period}, &stored,
-                                   error);
+    ResultKey key = {network_id, (int32_t)market, period};
+    /* Format 1 kept a champion's targets only with its decisions. */
+    bool ok = database_load_series(database, SERIES_TARGETS, key, &stored, error) &&
+              (stored.size > 0 || database_load_series(database, SERIES_DECISIONS, key, &stored, error));
     const SeriesPoint *changes = (const SeriesPoint *)stored.bytes;
     size_t next = 0, count = stored.size / sizeof *changes;
     double target = 0;

@@ -6,7 +6,7 @@
 #include "app/workflow/settings/stored.h"
 #include "app/workflow/show/run_document.h"
 #include "app/workflow/training/restore.h"
-#include "app/workflow/training/training.h"
+#include "app/workflow/train/training.h"
 #include "app/workflow/validation/validate.h"
 
 /* What the database holds of the run. */
@@ -87,6 +87,7 @@ static bool resume(Training *training, SavedRun *saved, Error *error) {
     if (stop == STOP_NOT_YET || !stored_run_is_finished(stored))
         return restore(training, saved, error) && training_carry_on(training, error);
     task_note(task, "Run %" PRId64 " is complete; to go further, give a larger `%s`", run_id, STOP_NAMES[stop]);
+    if (settings_ask_for_walk(settings)) TRY(walk_forward_run(task, database, run_id, error));
     return describe_run(task, database, run_id, error);
 }
 

@@ -5,9 +5,9 @@
 #include "app/workflow/markets/task_markets.h"
 #include "app/workflow/training/gpu_starter.h"
 #include "app/workflow/training/restore.h"
-#include "app/workflow/training/training.h"
+#include "app/workflow/train/training.h"
 #include "app/workflow/validation/validate.h"
-#include "app/workflow/verdicts/judge.h"
+#include "app/workflow/training/judge.h"
 #include "data/times.h"
 
 /* What a new run is made from. */

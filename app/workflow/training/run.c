@@ -12,6 +12,7 @@
 #include "data/base/memory.h"
 #include "data/base/parallel.h"
 #include "storage/committees.h"
+#include <stdio.h>
 
 static bool is_committee(const Run *run) { return run->strategy.model == MODEL_COMMITTEE; }
 
@@ -141,6 +142,12 @@ void run_destroy(Run *run) {
     *run = (Run){0};
 }
 
+bool run_append_settings(Buffer *text, const Run *run, Error *error) {
+    Settings settings = run->basis->settings;
+    if (*run->split) snprintf(settings.split, sizeof settings.split, "%s", run->split);
+    return settings_append_stored(text, &settings, error);
+}
+
 SearchSettings run_search_settings(const Run *run) {
     const Settings *settings = &run->basis->settings;
     return (SearchSettings){.model = settings->model,
@@ -212,7 +219,7 @@ bool runs_create_search(const Run *runs, uint32_t run_count, uint32_t runs_in_al
 bool run_add(Run *run, Database *database, RunOrigin origin, Error *error) {
     const Markets *markets = run->markets;
     Buffer settings = {0}, strategy = {0};
-    bool ok = settings_append_stored(&settings, &run->basis->settings, error) &&
+    bool ok = run_append_settings(&settings, run, error) &&
               strategy_append_origin(&strategy, &run->strategy, error);
     origin.settings = settings.bytes;
     origin.strategy = strategy.bytes;

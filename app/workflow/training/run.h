@@ -6,6 +6,7 @@
 #include "app/core/strategy/training_panel.h"
 #include "app/workflow/training/run_basis.h"
 #include "storage/runs.h"
+#include "data/times.h"
 
 /* It must not move. */
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     const RunBasis *basis;
     const Markets *markets; /* the basis's */
     Random random;
+    char split[2 * TIME_TEXT_SIZE]; /* a fold's own, in place of the settings'; else empty */
     Periods *periods;            /* [markets] */
     Range *ranges[PERIOD_COUNT]; /* the same, [markets] each */
     FeatureTables tables;        /* scaled; they cover the periods */
@@ -37,6 +39,9 @@ void run_destroy(Run *run);
 
 /* The stream of a plain run. */
 static inline Random run_random(const Settings *settings) { return random_stream(settings->seed, RANDOM_SEARCH); }
+
+/* Its settings as they are stored. */
+MUST_CHECK bool run_append_settings(Buffer *text, const Run *run, Error *error);
 
 SearchSettings run_search_settings(const Run *run);
 Trial run_trial(const Run *run);

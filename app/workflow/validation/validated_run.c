@@ -4,66 +4,65 @@
 #include <math.h>
 #include <string.h>
 
-#include "app/core/strategy/trading.h"
+#include "app/formats/json/strategy_json.h"
 #include "app/workflow/settings/stored.h"
 #include "app/workflow/training/evolve.h"
 #include "app/workflow/training/limits.h"
-#include "data/base/memory.h"
+#include "data/base/clock.h"
 
 static bool check_run(const StoredRun *run, Error *error) {
     if (run->origin.parent_id)
-        return FAIL_USAGE(error, "run %" PRId64 " is a fold; validate the run that it came from, with --run %" PRId64,
+        return FAIL_USAGE(error, "run %" PRId64 " is a fold; validate the run that it came from, with `run=%" PRId64 "`",
                           run->id, run->origin.parent_id);
     return stored_run_is_finished(run) || FAIL(error, "run %" PRId64 " has not finished; resume it first", run->id);
 }
 
-bool validated_run_load(ValidatedRun *validated, Database *database, const Settings *given, Error *error) {
-    *validated = (ValidatedRun){.database = database};
-    Settings *settings = &validated->settings;
-    StoredRun *run = &validated->stored;
-    Strategy strategy;
-    int64_t run_id;
-    TRY(database_find_run(database, given->run, &run_id, error) && database_claim_run(database, run_id, error));
-    TRY(database_load_run(database, run_id, run, error) && check_run(run, error));
+static bool read_settings(const StoredRun *run, const Settings *given, Settings *settings, Error *error) {
     TRY(settings_parse_stored(run->origin.settings, settings, error));
-    TRY(strategy_of_origin(&run->origin, &strategy, error));
-    validated->warm_up = strategy_first_bar(&strategy);
     settings->hardware = given->hardware;
     settings->threads = given->threads;
     settings->checkpoint_interval = given->checkpoint_interval;
+    settings->trust_data |= given->trust_data;
     settings->record = RECORD_CHAMPION;
     if (strcmp(run->stop_reason, STOP_NAMES[STOP_TIME_BUDGET]) == 0) settings->generations = run->generations;
-    return markets_load(database, run_id, true, &validated->markets, error);
+    return run_check_settings(settings, error);
+}
+
+bool validated_run_load(ValidatedRun *validated, Task *task, Database *database, int64_t run_id, Error *error) {
+    *validated = (ValidatedRun){.task = task, .database = database};
+    StoredRun *run = &validated->stored;
+    StoredMarkets *markets = &validated->markets;
+    Settings settings;
+    Strategy origin = {0};
+    TRY(database_claim_run(database, run_id, error) && database_load_run(database, run_id, run, error));
+    TRY(check_run(run, error) && read_settings(run, &task->settings, &settings, error));
+    TRY(markets_load(database, run_id, true, markets, error));
+    RunSource source = {&settings, task->cluster, &origin.terms.by_symbol, markets->markets, markets->count + markets->input_count, markets->periods};
+    bool ok = strategy_parse_origin(run->origin.strategy, &origin, error) && run_basis_create(&validated->basis, &source, error);
+    strategy_destroy(&origin);
+    return ok;
 }
 
 void validated_run_destroy(ValidatedRun *validated) {
+    run_basis_destroy(&validated->basis);
     stored_markets_destroy(&validated->markets);
     stored_run_destroy(&validated->stored);
 }
 
-bool validated_run_largest_group(const ValidatedRun *validated, uint32_t *count, Error *error) {
+uint32_t largest_group_like(const Run *run) {
     /* A larger group would gain nothing, and this one fits a small GPU. */
     static const double MOST_BYTES = 1e9;
-    const StoredMarkets *markets = &validated->markets;
-    Run run;
-    bool ok = run_prepare(&run, &validated->settings, markets->markets, markets->count, markets->periods, error);
-    *count = ok ? (uint32_t)fmax(fmin(MOST_BYTES, memory_limit() / 4) / run_memory_needed(&run), 1) : 1;
-    run_destroy(&run);
-    return ok;
+    return (uint32_t)fmax(fmin(MOST_BYTES, memory_limit(&run->basis->cluster) / 4) / run_memory_needed(run), 1);
 }
 
-bool validated_run_replay(const ValidatedRun *validated, const StoredRun *run, const Periods *periods, Period period,
-                          Replay *replay, Error *error) {
-    const StoredMarkets *markets = &validated->markets;
-    Hardware hardware = {.backend = BACKEND_CPU, .vectors = validated->settings.hardware.vectors};
-    Range *ranges;
-    Strategy strategy = {0};
-    *replay = (Replay){0};
-    TRY(ALLOCATE(ranges, markets->count, error));
-    for (uint32_t m = 0; m < markets->count; m++) ranges[m] = periods[m].bars[period];
-    bool ok = strategy_of_run(run, &strategy, error) &&
-              strategy_trade(&strategy, hardware, markets->markets, ranges, markets->count, replay, error);
-    strategy_destroy(&strategy);
-    memory_free(ranges);
-    return ok;
+bool search_meter_report(SearchMeter *meter, double done) {
+    double now = clock_seconds();
+    if (meter->first_at == 0) {
+        meter->first_at = now;
+        meter->first_done = done;
+    }
+    double left = done > meter->first_done ? (meter->total - done) * (now - meter->first_at) / (done - meter->first_done) : NAN;
+    if (!task_progress(meter->task, (EvotradeProgress){meter->unit, done, meter->total, left, NAN, NAN, NAN}))
+        meter->task->interrupted = true;
+    return !meter->task->interrupted;
 }

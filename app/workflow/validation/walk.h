@@ -25,8 +25,8 @@ static inline const Periods *walk_periods(const Walk *walk, uint32_t fold) {
 /* Roughly what all the folds take in the database, if none stops early. */
 double walk_stored_bytes(const Walk *walk);
 
-/* Takes every fold from where it stopped to its end. `command` is stored with the new ones. */
-MUST_CHECK bool walk_evolve(const Walk *walk, const char *command, Observer observer, bool *finished, Error *error);
+/* Takes every fold from where it stopped to its end, unless the task is interrupted. */
+MUST_CHECK bool walk_evolve(const Walk *walk, Error *error);
 
 /* Once all folds have finished: counts the look, and stores the joined results and the verdict. */
 MUST_CHECK bool walk_judge(const Walk *walk, Error *error);

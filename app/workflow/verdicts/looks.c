@@ -1,75 +1,127 @@
-#include "app/core/verdict/looks.h"
+#include "app/workflow/verdicts/looks.h"
 
 #include <string.h>
 
 #include "app/core/verdict/market_fingerprint.h"
+#include "app/formats/json/strategy_json.h"
+#include "data/times.h"
 #include "storage/checksum.h"
-#include "storage/looks.h"
 
-/* The same whatever the markets' names and order. */
-static int64_t identity_of(const Buffer *champion, const Replay *test) {
-    uint64_t identity = (uint64_t)checksum_of(champion->bytes, champion->size);
-    for (const MarketReplay *market = test->markets; market < test->markets + test->market_count; market++) {
-        const Bars *bars = market->bars;
-        identity += (uint64_t)checksum_of(bars->time + market->range.first, market->range.count * sizeof *bars->time);
-        identity += (uint64_t)checksum_of(bars->close + market->range.first, market->range.count * sizeof *bars->close);
+bool strategy_checksum(const Strategy *strategy, uint64_t *checksum, Error *error) {
+    Buffer text = {0};
+    bool ok = strategy_append_champion(&text, strategy, error);
+    if (ok) *checksum = (uint64_t)checksum_of(text.bytes, text.size);
+    buffer_destroy(&text);
+    return ok;
+}
+
+/* The same whatever the markets' names, order and costs. */
+static int64_t identity_of(const Sighting *sighting) {
+    uint64_t identity = sighting->strategy;
+    for (uint32_t m = 0; m < sighting->markets->count; m++) {
+        const Bars *bars = &sighting->markets->bars[m];
+        const Rules *rules = &sighting->markets->rules[m];
+        Range range = sighting->ranges[m];
+        if (range.count == 0) continue;
+        double exits[] = {rules->stop_loss, rules->take_profit};
+        identity += (uint64_t)checksum_of(exits, sizeof exits) +
+                    (uint64_t)checksum_of(bars->time + range.first, range.count * sizeof *bars->time) +
+                    (uint64_t)checksum_of(bars->close + range.first, range.count * sizeof *bars->close);
     }
     return (int64_t)(identity >> 1);
 }
 
 typedef struct {
-    const Replay *test;
-    uint32_t count;
-    int64_t counted_id, latest_id;
+    const Sighting *sighting;
+    int64_t identity, latest_id;
+    Buffer others; /* the identities of the strategies that have seen these bars */
 } Tally;
 
-static bool is_look_at(const LookRow *look, const MarketFingerprint *sketch, const MarketReplay *market) {
-    return market_fingerprint_overlaps(sketch, market->bars, market->range) &&
-           (strcmp(look->market, market->bars->market) == 0 || market_fingerprint_resembles(sketch, market->bars));
+static uint32_t others_counted(const Tally *tally) { return (uint32_t)(tally->others.size / sizeof(int64_t)); }
+
+static bool is_counted(const Tally *tally, int64_t identity) {
+    const int64_t *others = (const int64_t *)tally->others.bytes;
+    for (uint32_t i = others_counted(tally); i-- > 0;)
+        if (others[i] == identity) return true;
+    return false;
 }
 
 static bool tally_look(void *context, const LookRow *look, Error *error) {
     Tally *tally = context;
-    MarketFingerprint sketch;
-    if (look->sketch_size != sizeof sketch) return FAIL(error, "a stored look is damaged; use another --db");
-    memcpy(&sketch, look->sketch, sizeof sketch);
+    const Sighting *sighting = tally->sighting;
+    MarketFingerprint fingerprint;
+    if (look->sketch_size != sizeof fingerprint) return FAIL(error, "a stored look is damaged; use another `db`");
     tally->latest_id = look->id;
-    for (uint32_t m = 0; m < tally->test->market_count && tally->counted_id != look->id; m++) {
-        if (!is_look_at(look, &sketch, &tally->test->markets[m])) continue;
-        tally->counted_id = look->id;
-        tally->count++;
+    bool is_own = look->identity == tally->identity || (look->kind == SEEN_IN_VALIDATION && look->run_id == sighting->run_id);
+    if (is_own || sighting->kind == SEEN_IN_VALIDATION || is_counted(tally, look->identity)) return true;
+    memcpy(&fingerprint, look->sketch, sizeof fingerprint);
+    for (uint32_t m = 0; m < sighting->markets->count; m++) {
+        const Bars *bars = &sighting->markets->bars[m];
+        if (!market_fingerprint_overlaps(&fingerprint, bars, sighting->ranges[m]) ||
+            !market_fingerprint_matches(&fingerprint, bars, strcmp(look->market, bars->market) == 0))
+            continue;
+        BUFFER_PUT(&tally->others, look->identity);
+        break;
+    }
+    return buffer_check(&tally->others, error);
+}
+
+/* Counts the looks that were stored since the last call. `is_stored` tells whether this one is among them. */
+static bool find_number(Database *database, Tally *tally, Look *look, bool *is_stored, Error *error) {
+    TRY(database_find_look(database, tally->identity, tally->sighting->kind, &look->number, error));
+    *is_stored = look->number > 0;
+    if (*is_stored) return true;
+    TRY(database_load_looks(database, tally->latest_id, tally_look, tally, error));
+    look->number = others_counted(tally) + 1;
+    return true;
+}
+
+static bool add_rows(Database *database, const Tally *tally, LookKind kind, const Range *ranges, uint32_t number, Error *error) {
+    const Markets *markets = tally->sighting->markets;
+    for (uint32_t m = 0; ranges && m < markets->count; m++) {
+        if (ranges[m].count == 0) continue;
+        char first[TIME_TEXT_SIZE], last[TIME_TEXT_SIZE];
+        MarketFingerprint fingerprint = market_fingerprint_of(&markets->bars[m], ranges[m]);
+        LookRow row = {.id = tally->latest_id + 1,
+                       .run_id = tally->sighting->run_id,
+                       .identity = tally->identity,
+                       .number = number,
+                       .market = markets->bars[m].market,
+                       .first_time = time_format(fingerprint.time[0], first),
+                       .last_time = time_format(fingerprint.time[FINGERPRINT_POINTS - 1], last),
+                       .sketch = &fingerprint,
+                       .sketch_size = sizeof fingerprint,
+                       .kind = kind};
+        TRY(database_add_look(database, &row, error));
     }
     return true;
 }
 
-static bool find_or_add(Database *database, int64_t run_id, int64_t identity, const Replay *test, uint32_t *number,
-                        Error *error) {
-    TRY(database_find_look(database, identity, number, error));
-    if (*number) return true;
-    Tally tally = {.test = test};
-    TRY(database_load_looks(database, tally_look, &tally, error));
-    *number = tally.count + 1;
-    for (const MarketReplay *market = test->markets; market < test->markets + test->market_count; market++) {
-        if (market->range.count == 0) continue;
-        MarketFingerprint sketch = market_fingerprint_of(market->bars, market->range);
-        LookRow look = {.id = tally.latest_id + 1,
-                        .run_id = run_id,
-                        .identity = identity,
-                        .number = *number,
-                        .market = market->bars->market,
-                        .first_time = market->summary.first_time,
-                        .last_time = market->summary.last_time,
-                        .sketch = &sketch,
-                        .sketch_size = sizeof sketch};
-        TRY(database_add_look(database, &look, error));
-    }
-    return true;
+static bool find_or_add(Database *database, Tally *tally, Look *look, Error *error) {
+    const Sighting *sighting = tally->sighting;
+    bool is_stored;
+    TRY(find_number(database, tally, look, &is_stored, error));
+    if (!is_stored)
+        TRY(add_rows(database, tally, sighting->kind, sighting->ranges, look->number, error) &&
+            add_rows(database, tally, SEEN_IN_VALIDATION, sighting->validation, look->number, error));
+    return database_count_looks(database, &look->in_database, error);
 }
 
-bool look_take(Database *database, int64_t run_id, const Buffer *champion, const Replay *test, uint32_t *number,
-               Error *error) {
-    TRY(buffer_check(champion, error));
-    int64_t identity = identity_of(champion, test);
-    return database_begin(database, error) &&
-           database_end(database, find_or_add(database, run_id, identity, test, number, error), error);
+/* Most of the counting is done before the transaction, so that other writers do not wait for it. */
+bool look_take(Database *database, const Sighting *sighting, Look *look, Error *error) {
+    Tally tally = {.sighting = sighting, .identity = identity_of(sighting)};
+    bool is_stored;
+    bool ok = find_number(database, &tally, look, &is_stored, error) && database_begin(database, error) &&
+              database_end(database, find_or_add(database, &tally, look, error), error);
+    buffer_destroy(&tally.others);
+    return ok;
+}
+
+bool look_count(Database *database, const Sighting *sighting, Look *look, Error *error) {
+    Tally tally = {.sighting = sighting, .identity = identity_of(sighting)};
+    bool is_stored;
+    *look = (Look){0};
+    bool ok = find_number(database, &tally, look, &is_stored, error);
+    buffer_destroy(&tally.others);
+    return ok;
 }

@@ -1,12 +1,25 @@
-/* Counts the champions that have been run on overlapping test dates of a market. A market is known by its name, or by
- * its prices. Looks outlive their runs. */
+/* Counts the strategies whose results have been seen on overlapping dates of a market, which is known by its prices.
+ * Looks outlive their runs. */
 #pragma once
 
-#include "app/core/trading/replay.h"
-#include "data/base/buffer.h"
-#include "storage/database.h"
+#include "app/core/strategy/strategy.h"
+#include "app/core/verdict/verdict.h"
+#include "storage/looks.h"
 
-/* Stores a look in a transaction of its own, so that no two processes get one number, and gives that number.
- * `champion` is text that tells strategies apart: the same one on the same bars gets the number that it had. */
-MUST_CHECK bool look_take(Database *database, int64_t run_id, const Buffer *champion, const Replay *test,
-                          uint32_t *number, Error *error);
+/* A strategy on some bars. The same one on the same bars keeps the number that it had. */
+typedef struct {
+    LookKind kind;
+    int64_t run_id;    /* zero for a backtest. A run's own validation period does not count against it. */
+    uint64_t strategy; /* a checksum */
+    const Markets *markets;
+    const Range *ranges;     /* [markets] */
+    const Range *validation; /* [markets], the bars that chose the strategy; or NULL */
+} Sighting;
+
+MUST_CHECK bool strategy_checksum(const Strategy *strategy, uint64_t *checksum, Error *error);
+
+/* Outside a transaction: gives the look its number and stores it. No two processes get one number. */
+MUST_CHECK bool look_take(Database *database, const Sighting *sighting, Look *look, Error *error);
+
+/* The number that it would get, for a database that cannot be written. */
+MUST_CHECK bool look_count(Database *database, const Sighting *sighting, Look *look, Error *error);

@@ -1,4 +1,4 @@
-#include "app/core/verdict/stored.h"
+#include "app/workflow/verdicts/stored_verdicts.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -14,7 +14,9 @@ static VerdictRow row_of(Verdict *verdict) {
 bool verdict_save(Database *database, VerdictKey key, const Verdict *verdict, Error *error) {
     Verdict copy = *verdict;
     VerdictRow row = row_of(&copy);
-    return database_add_verdict(database, key, &row, error);
+    TRY(database_add_verdict(database, key, &row, error));
+    for (uint32_t i = 0; i < verdict->caveat_count; i++) TRY(database_add_caveat(database, key, verdict->caveats[i], error));
+    return true;
 }
 
 bool verdict_load(Database *database, VerdictKey key, Verdict *verdict, Error *error) {
@@ -23,7 +25,12 @@ bool verdict_load(Database *database, VerdictKey key, Verdict *verdict, Error *e
     TRY(database_load_verdict(database, key, &row, error));
     for (Finding finding = 0; finding < FINDING_COUNT; finding++)
         if (strcmp(row.finding, FINDING_NAMES[finding]) == 0) verdict->finding = finding;
-    return true;
+    Buffer caveats = {0};
+    bool ok = database_load_caveats(database, key, &caveats, error);
+    for (size_t at = 0; ok && at < caveats.size; at += strlen(caveats.bytes + at) + 1)
+        verdict_add_caveat(verdict, "%s", caveats.bytes + at);
+    buffer_destroy(&caveats);
+    return ok;
 }
 
 bool verdict_of_run(Database *database, int64_t run_id, Verdict *verdict, Error *error) {

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "app/core/verdict/verdict.h"
-#include "app/workflow/training/run.h"
+#include "app/workflow/training/finish.h"
 #include "storage/database.h"
 
 /* Whether an inherited population was trained or chosen on the time of the test period. */
 bool run_has_seen_its_test(const Run *run);
 
 /* After the run's replay, and outside a transaction: counts the look at the test period, and judges it. The caller
- * stores the verdict. With `walk-forward` in the run's settings it takes no look, and leaves the verdict to the walk. */
-MUST_CHECK bool run_judge(const Run *run, const RunResults *results, uint32_t generations, Database *database,
+ * stores the verdict. With `walks_forward` it takes no look, and leaves the verdict to the walk. */
+MUST_CHECK bool run_judge(const Run *run, const RunResults *results, bool walks_forward, Database *database,
                           Verdict *verdict, Error *error);

@@ -1,4 +1,4 @@
-#include "app/core/verdict/flaws.h"
+#include "app/core/verdict/defects.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -14,8 +14,8 @@ enum { FEWEST_BARS = 30 };
 /* How many standard errors a sign must be from chance. A panel has thousands of chances to show one. */
 static const double BEYOND_CHANCE = 6;
 
-static FlawSign counted(double count, double control, double fewest) {
-    return (FlawSign){.found = count >= fewest && count > 3 * control + BEYOND_CHANCE * sqrt(control), .figure = count};
+static DefectSign counted(double count, double control, double fewest) {
+    return (DefectSign){.found = count >= fewest && count > 3 * control + BEYOND_CHANCE * sqrt(control), .figure = count};
 }
 
 /* A flat bar is what a quiet market gives, so it is no copy. */
@@ -25,7 +25,7 @@ static bool repeats(const Bars *bars, uint32_t bar, uint32_t back) {
            bars->open[bar] != bars->close[bar];
 }
 
-static FlawSign find_copies(const Bars *bars) {
+static DefectSign find_copies(const Bars *bars) {
     double count = 0, control = 0;
     for (uint32_t bar = 1; bar < bars->count; bar++) {
         bool is_copy = repeats(bars, bar, 1);
@@ -35,7 +35,7 @@ static FlawSign find_copies(const Bars *bars) {
     return counted(count, control, fmax(10, 0.005 * bars->count));
 }
 
-static FlawSign find_averaged_opens(const Bars *bars) {
+static DefectSign find_averaged_opens(const Bars *bars) {
     double count = 0;
     for (uint32_t bar = 1; bar < bars->count; bar++) {
         double body = bars->close[bar - 1] - bars->open[bar - 1];
@@ -52,7 +52,7 @@ static bool move_repeats(const Bars *bars, uint32_t bar, double sign) {
     return fabs(after - sign * before) < 0.03 * fabs(before);
 }
 
-static FlawSign find_interpolation(const Bars *bars) {
+static DefectSign find_interpolation(const Bars *bars) {
     double count = 0, control = 0;
     for (uint32_t bar = 1; bar + 1 < bars->count; bar++) {
         count += move_repeats(bars, bar, 1);
@@ -73,7 +73,7 @@ static double typical_move(const Bars *bars) {
 
 /* A large gap lands on an earlier close: one of the last few, or one that ended a recent session. Its control is a gap
  * of the same size the other way. */
-static FlawSign find_reordering(const Bars *bars) {
+static DefectSign find_reordering(const Bars *bars) {
     enum { RECENT = 12, SESSIONS = 8 };
     double counts[RECENT + SESSIONS] = {0}, controls[RECENT + SESSIONS] = {0}, large = typical_move(bars);
     uint32_t session_ends[SESSIONS] = {0};
@@ -94,9 +94,9 @@ static FlawSign find_reordering(const Bars *bars) {
     double recent[RECENT];
     memcpy(recent, counts, sizeof recent);
     double usual = quantile_of(recent, RECENT, 0.5);
-    FlawSign best = {0};
+    DefectSign best = {0};
     for (uint32_t i = 0; i < RECENT + SESSIONS; i++) {
-        FlawSign sign = counted(counts[i], controls[i], fmax(20, i < RECENT ? 2 * usual : 0));
+        DefectSign sign = counted(counts[i], controls[i], fmax(20, i < RECENT ? 2 * usual : 0));
         if (sign.found && sign.figure > best.figure) best = sign;
     }
     return best;
@@ -120,21 +120,21 @@ static bool opens_copy_closes(const Bars *bars) {
 }
 
 /* Bid and ask can take a correlation down to -0.5, and averaging over a bar can take it up to 0.25. */
-static void find_dependence(const Bars *bars, Scratch scratch, MarketFlaws *flaws) {
+static void find_dependence(const Bars *bars, Scratch scratch, MarketDefects *defects) {
     uint32_t count = bars->count - 2;
     fill_returns(scratch.y, bars->close, bars->close + 1, count + 1);
     Correlation serial = correlation_of(scratch.y, scratch.y + 1, count, 1);
-    flaws->of[FLAW_STALE_OPENS] = (FlawSign){
+    defects->of[DEFECT_STALE_OPENS] = (DefectSign){
         .found = fabs(serial.value) > 0.1 && fabs(serial.z) > 3.5 && opens_copy_closes(bars), .figure = serial.value};
     if (serial.value > 0.4 && serial.z > BEYOND_CHANCE) {
-        flaws->of[FLAW_SMOOTHED] = (FlawSign){.found = true, .figure = serial.value};
+        defects->of[DEFECT_SMOOTHED] = (DefectSign){.found = true, .figure = serial.value};
         return;
     }
     /* What a fill earns, against the body of the bar before it. */
     fill_returns(scratch.y, bars->open + 1, bars->open + 2, count);
     fill_returns(scratch.x, bars->open, bars->close, count);
     Correlation body = correlation_of(scratch.x, scratch.y, count, 1);
-    flaws->of[FLAW_SMOOTHED] = (FlawSign){.found = (body.value > 0.4 || body.value < -0.6) && fabs(body.z) > BEYOND_CHANCE,
+    defects->of[DEFECT_SMOOTHED] = (DefectSign){.found = (body.value > 0.4 || body.value < -0.6) && fabs(body.z) > BEYOND_CHANCE,
                                           .figure = body.value};
 }
 
@@ -161,7 +161,7 @@ static bool is_read(const Bars *bars, const ExtraColumn *extra, const FeatureSet
     return !features;
 }
 
-static FlawSign find_leak(const Bars *bars, const ExtraColumn *extra, Scratch scratch) {
+static DefectSign find_leak(const Bars *bars, const ExtraColumn *extra, Scratch scratch) {
     static const struct {
         uint32_t bars;
         double most; /* that a real signal reaches; a slow one's correlation grows with the horizon */
@@ -173,53 +173,53 @@ static FlawSign find_leak(const Bars *bars, const ExtraColumn *extra, Scratch sc
             fill_returns(scratch.y, bars->open + 1, bars->open + 1 + horizon, count);
             Correlation ahead = correlation_of(scratch.x, scratch.y, count, horizon);
             if (fabs(ahead.value) > HORIZONS[i].most && fabs(ahead.z) > BEYOND_CHANCE)
-                return (FlawSign){true, ahead.value, extra->name, horizon};
+                return (DefectSign){true, ahead.value, extra->name, horizon};
         }
     }
-    return (FlawSign){0};
+    return (DefectSign){0};
 }
 
 typedef struct {
-    MarketFlaws *flaws;
+    MarketDefects *defects;
     const Bars *markets;
     const FeatureSet *features;
-} FlawSearch;
+} DefectSearch;
 
 static bool check_market(void *context, size_t market, Error *error) {
-    const FlawSearch *search = context;
+    const DefectSearch *search = context;
     const Bars *bars = &search->markets[market];
-    MarketFlaws *flaws = &search->flaws[market];
+    MarketDefects *defects = &search->defects[market];
     Scratch scratch;
-    *flaws = (MarketFlaws){0};
+    *defects = (MarketDefects){0};
     if (bars->count < FEWEST_BARS || bars->is_input) return true;
     TRY(ALLOCATE(scratch.x, 2 * (size_t)bars->count, error));
     scratch.y = scratch.x + bars->count;
-    flaws->of[FLAW_COPIED] = find_copies(bars);
-    flaws->of[FLAW_AVERAGED] = find_averaged_opens(bars);
-    flaws->of[FLAW_INTERPOLATED] = find_interpolation(bars);
-    find_dependence(bars, scratch, flaws);
-    /* Each of those would also pass for the vaguer flaws. */
-    if (flaws->of[FLAW_COPIED].found || flaws->of[FLAW_AVERAGED].found || flaws->of[FLAW_INTERPOLATED].found)
-        flaws->of[FLAW_SMOOTHED].found = false;
+    defects->of[DEFECT_COPIED] = find_copies(bars);
+    defects->of[DEFECT_AVERAGED] = find_averaged_opens(bars);
+    defects->of[DEFECT_INTERPOLATED] = find_interpolation(bars);
+    find_dependence(bars, scratch, defects);
+    /* Each of those would also pass for the vaguer defects. */
+    if (defects->of[DEFECT_COPIED].found || defects->of[DEFECT_AVERAGED].found || defects->of[DEFECT_INTERPOLATED].found)
+        defects->of[DEFECT_SMOOTHED].found = false;
     else if (!bars_have_closes_only(bars))
-        flaws->of[FLAW_REORDERED] = find_reordering(bars);
-    for (uint32_t i = 0; i < bars->extra_count && !flaws->of[FLAW_LEAK].found; i++)
+        defects->of[DEFECT_REORDERED] = find_reordering(bars);
+    for (uint32_t i = 0; i < bars->extra_count && !defects->of[DEFECT_LEAK].found; i++)
         if (is_read(bars, &bars->extras[i], search->features))
-            flaws->of[FLAW_LEAK] = find_leak(bars, &bars->extras[i], scratch);
+            defects->of[DEFECT_LEAK] = find_leak(bars, &bars->extras[i], scratch);
     memory_free(scratch.x);
     return true;
 }
 
-bool flaws_find(MarketFlaws *flaws, const Bars *markets, uint32_t market_count, const FeatureSet *features,
+bool defects_find(MarketDefects *defects, const Bars *markets, uint32_t market_count, const FeatureSet *features,
                 Error *error) {
     double bars = 0;
     for (uint32_t m = 0; m < market_count; m++) bars += markets[m].count;
-    return run_in_parallel(check_market, &(FlawSearch){flaws, markets, features}, market_count, bars, error);
+    return run_in_parallel(check_market, &(DefectSearch){defects, markets, features}, market_count, bars, error);
 }
 
-bool flaw_is_at(Flaw flaw, const Bars *bars, uint32_t bar) {
-    if (flaw == FLAW_COPIED) return repeats(bars, bar, 1);
-    return flaw != FLAW_INTERPOLATED || move_repeats(bars, bar, 1);
+bool defect_is_at(Defect defect, const Bars *bars, uint32_t bar) {
+    if (defect == DEFECT_COPIED) return repeats(bars, bar, 1);
+    return defect != DEFECT_INTERPOLATED || move_repeats(bars, bar, 1);
 }
 
 ShortText shortened(const char *name) {
@@ -230,32 +230,32 @@ ShortText shortened(const char *name) {
     return start;
 }
 
-const char *const FLAW_CURES[FLAW_COUNT] = {
-    [FLAW_COPIED] = "Drop the rows that were filled in.",
-    [FLAW_AVERAGED] = "Use the real bars.",
-    [FLAW_INTERPOLATED] = "Drop the rows that were filled in.",
-    [FLAW_REORDERED] = "Stamp each bar with its real date and time.",
-    [FLAW_SMOOTHED] = "Use prices that were traded, with no smoothing.",
-    [FLAW_LEAK] = "Move each value to the first bar at whose close it was known.",
-    [FLAW_STALE_OPENS] = "Use the real opens of something that trades, or the middle of the bid and the ask.",
+const char *const DEFECT_CURES[DEFECT_COUNT] = {
+    [DEFECT_COPIED] = "Drop the rows that were filled in.",
+    [DEFECT_AVERAGED] = "Use the real bars.",
+    [DEFECT_INTERPOLATED] = "Drop the rows that were filled in.",
+    [DEFECT_REORDERED] = "Stamp each bar with its real date and time.",
+    [DEFECT_SMOOTHED] = "Use prices that were traded, with no smoothing.",
+    [DEFECT_LEAK] = "Move each value to the first bar at whose close it was known.",
+    [DEFECT_STALE_OPENS] = "Use the real opens of something that trades, or the middle of the bid and the ask.",
 };
 
-void flaw_describe(Flaw flaw, const FlawSign *sign, const Bars *bars, char *text, size_t size) {
-    static const char *const OF_SOME_BARS[FLAW_COUNT] = {
-        [FLAW_COPIED] = "copy the bar before, so their prices are known beforehand",
-        [FLAW_AVERAGED] = "open in the middle of the previous body, as made-up Heikin-Ashi bars do",
-        [FLAW_INTERPOLATED] = "close on a line between their neighbours, so they were made up from a later price",
-        [FLAW_REORDERED] = "open where an earlier bar closed, and not the one before, so they seem to be out of order",
+void defect_describe(Defect defect, const DefectSign *sign, const Bars *bars, char *text, size_t size) {
+    static const char *const OF_SOME_BARS[DEFECT_COUNT] = {
+        [DEFECT_COPIED] = "copy the bar before, so their prices are known beforehand",
+        [DEFECT_AVERAGED] = "open in the middle of the previous body, as made-up Heikin-Ashi bars do",
+        [DEFECT_INTERPOLATED] = "close on a line between their neighbours, so they were made up from a later price",
+        [DEFECT_REORDERED] = "open where an earlier bar closed, and not the one before, so they seem to be out of order",
     };
     ShortText market = shortened(bars->market);
-    if (OF_SOME_BARS[flaw])
-        snprintf(text, size, "in %s, %s bars %s", market.text, format_count(sign->figure).text, OF_SOME_BARS[flaw]);
-    else if (flaw == FLAW_SMOOTHED)
+    if (OF_SOME_BARS[defect])
+        snprintf(text, size, "in %s, %s bars %s", market.text, format_count(sign->figure).text, OF_SOME_BARS[defect]);
+    else if (defect == DEFECT_SMOOTHED)
         snprintf(text, size,
                  "in %s, each bar all but gives the next return (a correlation of %.2f), so the prices seem smoothed "
                  "or made up",
                  market.text, sign->figure);
-    else if (flaw == FLAW_LEAK)
+    else if (defect == DEFECT_LEAK)
         snprintf(text, size,
                  "in %s, the column \"%s\" foretells the return of the next %u bar%s (a correlation of %.2f) beyond "
                  "what real signals do, so it seems to leak the future",

@@ -1,4 +1,4 @@
-#include "app/workflow/training/training.h"
+#include "app/workflow/train/training.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -8,7 +8,7 @@
 #include "app/workflow/training/agreement.h"
 #include "app/workflow/training/limits.h"
 #include "app/workflow/validation/validate.h"
-#include "app/workflow/verdicts/judge.h"
+#include "app/workflow/training/judge.h"
 #include "data/base/clock.h"
 #include "data/base/memory.h"
 #include "data/base/text.h"
@@ -126,7 +126,7 @@ static bool evolve_to_the_end(Training *training, Error *error) {
     task_time_stage(task, STAGE_SEARCH);
     TRY(take_results(training, error));
     task_time_stage(task, STAGE_REPLAY);
-    TRY(run_judge(run, &training->results, run->generations, database, &verdict, error));
+    TRY(run_judge(run, &training->results, settings_ask_for_walk(&task->settings), database, &verdict, error));
     task_time_stage(task, STAGE_VERDICT);
     TRY(database_begin(database, error) &&
         database_end(database,
@@ -149,9 +149,7 @@ bool training_carry_on(Training *training, Error *error) {
     }
     release_run(training);
     task->saved_run_id = run_id;
-    bool finished = true;
     if (!task->interrupted && settings_ask_for_walk(&task->settings))
-        TRY(walk_forward_run(task, training->database, run_id, &finished, error));
-    if (!finished) task->interrupted = true;
+        TRY(walk_forward_run(task, training->database, run_id, error));
     return describe_run(task, training->database, run_id, error);
 }
