@@ -122,10 +122,7 @@ static void suggest_predict(Task *task, const Backtest *backtest) {
 static bool write_report(Task *task, const Backtest *backtest, Error *error) {
     BacktestOutcome outcome = {backtest->of_targets ? NULL : &backtest->source, &backtest->source.strategy.terms,
                                &backtest->decisions.targets, &backtest->comparison, task->settings.no_verdict ? NULL : &backtest->verdict};
-    Buffer page = {0};
-    bool ok = backtest_report(task, &outcome, &page, error) && task_write_file(task, task->settings.report, &page, error);
-    buffer_destroy(&page);
-    return ok;
+    return write_backtest_report(task, &outcome, error);
 }
 
 static bool run_backtest(Task *task, Backtest *backtest, Error *error) {

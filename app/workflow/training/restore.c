@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "app/workflow/settings/stored.h"
 #include "app/workflow/training/recorder.h"
 #include "data/base/memory.h"
 #include "data/times.h"
@@ -56,14 +55,16 @@ static bool restore_trial(Database *database, const Run *run, Search *search, ui
 static bool reopen(Database *database, const Run *runs, uint32_t run_count, Search *search, Error *error) {
     SearchSettings search_settings = run_search_settings(runs);
     Buffer settings = {0};
-    bool ok = settings_append_stored(&settings, &runs->basis->settings, error);
+    bool ok = true;
     for (uint32_t t = 0; ok && t < run_count; t++) {
+ buffer_clear(&settings);
+ ok = run_append_settings(&settings, &runs[t], error);
         Reopening reopening = {.generation = search_generation(search),
                                .champion_id = champion_id_of(&search_settings, runs[t].id, search, t),
                                .leaders_are_recorded = runs->basis->settings.record != RECORD_CHAMPION,
                                .settings = settings.bytes,
                                .backend = BACKEND_NAMES[search_backend(search)]};
-        ok = database_reopen_run(database, runs[t].id, &reopening, error);
+        ok = ok && database_reopen_run(database, runs[t].id, &reopening, error);
     }
     buffer_destroy(&settings);
     return ok;

@@ -11,6 +11,7 @@
 #include "app/workflow/verdicts/stored_conclusions.h"
 #include "data/base/clock.h"
 #include "data/base/text.h"
+#include "data/base/memory.h"
 
 static bool read_request(const Settings *settings, FoldRequest *request, Error *error) {
     *request = (FoldRequest){.count = settings->walk_forward, .anchored = settings->anchored};

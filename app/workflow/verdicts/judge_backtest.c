@@ -4,6 +4,7 @@
 #include "data/base/memory.h"
 #include "data/times.h"
 #include "storage/checksum.h"
+#include "data/periods.h"
 
 static uint64_t targets_checksum(const Targets *targets) {
     uint64_t checksum = 0;
