@@ -10,7 +10,6 @@
 
 const char *const PERIOD_NAMES[PERIOD_COUNT] = {"train", "validation", "test"};
 
-
 /* Shares are counted in millionths of a percent, so that cutting is whole-number arithmetic. */
 static const uint64_t WHOLE = 100000000;
 

@@ -111,8 +111,9 @@ static uint32_t find_from(Keys all, uint32_t row, int64_t key) {
 static void find_rows(Timeline *timeline, const Keying *keying, Keys all, int64_t *keys) {
     uint32_t *rows = timeline->row_memory;
     for (uint32_t row = 0; row < timeline->count; row++) {
-timeline->time[row] = INT64_MAX;
-timeline->latest_start[row] = INT64_MIN;}
+        timeline->time[row] = INT64_MAX;
+        timeline->latest_start[row] = INT64_MIN;
+    }
     for (uint32_t m = 0; m < keying->market_count; m++) {
         const int64_t *times = times_of(keying, m);
         Range range = range_of(keying->markets, keying->ranges, m);
@@ -158,9 +159,9 @@ bool timeline_create(Timeline *timeline, const Bars *markets, const Range *range
     *timeline = (Timeline){0};
     bool ok = (bars < INT32_MAX || FAIL(error, "the markets have over %d bars together", INT32_MAX)) &&
               distinct_keys(&keying, (Range){0, market_count}, &all, error) && ALLOCATE(keys, most, error) &&
-              ALLOCATE(timeline->time, all.count, error) && ALLOCATE(timeline->latest_start, all.count, error) && ALLOCATE(timeline->first, all.count + 1, error) &&
-              ALLOCATE(timeline->bars, bars, error) && ALLOCATE(timeline->rows, market_count, error) &&
-              ALLOCATE(timeline->row_memory, bars, error);
+              ALLOCATE(timeline->time, all.count, error) && ALLOCATE(timeline->latest_start, all.count, error) &&
+              ALLOCATE(timeline->first, all.count + 1, error) && ALLOCATE(timeline->bars, bars, error) &&
+              ALLOCATE(timeline->rows, market_count, error) && ALLOCATE(timeline->row_memory, bars, error);
     if (ok) {
         timeline->count = (uint32_t)all.count;
         find_rows(timeline, &keying, all, keys);
@@ -172,7 +173,8 @@ bool timeline_create(Timeline *timeline, const Bars *markets, const Range *range
 }
 
 void timeline_destroy(Timeline *timeline) {
-    void *owned[] = {timeline->time, timeline->latest_start, timeline->first, timeline->bars, timeline->rows, timeline->row_memory};
+    void *owned[] = {timeline->time, timeline->latest_start, timeline->first,
+                     timeline->bars, timeline->rows,         timeline->row_memory};
     for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);
     *timeline = (Timeline){0};
 }

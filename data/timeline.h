@@ -18,11 +18,11 @@ typedef struct {
 
 typedef struct {
     uint32_t count;
-    int64_t *time;   /* [count], rising: the earliest time, or close, of each row's bars */
+    int64_t *time;         /* [count], rising: the earliest time, or close, of each row's bars */
     int64_t *latest_start; /* [count]: the latest time of each row's bars */
-    size_t *first;   /* [count + 1]: where each row starts in `bars` */
-    MarketBar *bars; /* by row, and then by market */
-    uint32_t **rows; /* [market][bar, from the first of its range] */
+    size_t *first;         /* [count + 1]: where each row starts in `bars` */
+    MarketBar *bars;       /* by row, and then by market */
+    uint32_t **rows;       /* [market][bar, from the first of its range] */
     uint32_t *row_memory;
 } Timeline;
 

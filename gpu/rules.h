@@ -9,7 +9,13 @@
 typedef enum { DECISION_HOLD, DECISION_BUY, DECISION_SELL, DECISION_EXIT, DECISION_COUNT } Decision;
 
 /* Only a champion is always in, and only a committee neutral. */
-typedef enum { POSITIONS_LONG_SHORT, POSITIONS_LONG_ONLY, POSITIONS_ALWAYS_IN, POSITIONS_NEUTRAL, POSITIONS_COUNT } Positions;
+typedef enum {
+    POSITIONS_LONG_SHORT,
+    POSITIONS_LONG_ONLY,
+    POSITIONS_ALWAYS_IN,
+    POSITIONS_NEUTRAL,
+    POSITIONS_COUNT
+} Positions;
 
 extern const char *const DECISION_NAMES[DECISION_COUNT];
 extern const char *const POSITIONS_NAMES[POSITIONS_COUNT];

@@ -22,11 +22,13 @@ bool database_load_permutations(Database *database, int64_t run_id, uint32_t mos
                           permutations, error);
 }
 
-bool database_open_walk(Database *database, int64_t run_id, int64_t identity, WalkRow walk, int64_t *walk_id, Error *error) {
+bool database_open_walk(Database *database, int64_t run_id, int64_t identity, WalkRow walk, int64_t *walk_id,
+                        Error *error) {
     TRY(statement_integer(database, "find_walk", WITH(as_integer(run_id), as_integer(identity)), walk_id, error));
     if (*walk_id) return true;
     TRY(statement_run(database, "add_walk",
-                      WITH(as_integer(run_id), as_integer(identity), as_integer(walk.anchored), as_integer(walk.fold_count), as_integer(walk.generations)),
+                      WITH(as_integer(run_id), as_integer(identity), as_integer(walk.anchored),
+                           as_integer(walk.fold_count), as_integer(walk.generations)),
                       error));
     *walk_id = sqlite3_last_insert_rowid(database->connection);
     return true;
@@ -38,7 +40,8 @@ bool database_find_judged_walk(Database *database, int64_t run_id, int64_t *walk
 
 static bool read_walk(void *walk, sqlite3_stmt *row, Error *error) {
     (void)error;
-    *(WalkRow *)walk = (WalkRow){sqlite3_column_int(row, 0) != 0, (uint32_t)sqlite3_column_int64(row, 1), (uint32_t)sqlite3_column_int64(row, 2)};
+    *(WalkRow *)walk = (WalkRow){sqlite3_column_int(row, 0) != 0, (uint32_t)sqlite3_column_int64(row, 1),
+                                 (uint32_t)sqlite3_column_int64(row, 2)};
     return true;
 }
 

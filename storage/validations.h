@@ -25,7 +25,8 @@ typedef struct {
 
 /* Inside a transaction: finds the run's walk forward with this plan, or adds it. `identity` is a checksum of all that
  * shapes its folds. */
-MUST_CHECK bool database_open_walk(Database *database, int64_t run_id, int64_t identity, WalkRow walk, int64_t *walk_id, Error *error);
+MUST_CHECK bool database_open_walk(Database *database, int64_t run_id, int64_t identity, WalkRow walk, int64_t *walk_id,
+                                   Error *error);
 /* The run's walk forward that was last given a verdict; zero if there is none. */
 MUST_CHECK bool database_find_judged_walk(Database *database, int64_t run_id, int64_t *walk_id, Error *error);
 MUST_CHECK bool database_load_walk(Database *database, int64_t walk_id, WalkRow *walk, Error *error);

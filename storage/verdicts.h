@@ -1,8 +1,8 @@
 /* Verdicts. Going on with a run drops those on its test period and its permutations. */
 #pragma once
 
-#include "storage/database.h"
 #include "data/base/buffer.h"
+#include "storage/database.h"
 
 /* The numbers are stored. */
 typedef enum { BASIS_TEST, BASIS_PERMUTATIONS, BASIS_WALK_FORWARD } Basis;

@@ -114,14 +114,16 @@ static EvotradeStatus invoke(Invocation *invocation, char *const *words) {
     if (invocation->argument_count < command->fewest_arguments)
         return fail(EVOTRADE_MISUSE, "%s needs %s, as in: %s", command->name, command->arguments, command->example);
     if (invocation->extra_argument)
-        return fail(EVOTRADE_MISUSE, "%s does not expect \"%s\"; it is used as in: %s", command->name, invocation->extra_argument, command->example);
+        return fail(EVOTRADE_MISUSE, "%s does not expect \"%s\"; it is used as in: %s", command->name,
+                    invocation->extra_argument, command->example);
     if (strcmp(command->name, "help") == 0) return give_help(invocation->first_argument);
     char *line = join_for_shell(words);
     if (!line) return fail(EVOTRADE_FAILURE, "out of memory");
     evotrade_describe(request, line);
     free(line);
     EvotradeStatus status = strcmp(command->name, "bench") == 0 ? run_bench(request) : evotrade_run(request, NULL);
-    return status == EVOTRADE_SUCCESS || status == EVOTRADE_INTERRUPTED ? EVOTRADE_SUCCESS : fail(status, "%s", evotrade_error(request));
+    return status == EVOTRADE_SUCCESS || status == EVOTRADE_INTERRUPTED ? EVOTRADE_SUCCESS
+                                                                        : fail(status, "%s", evotrade_error(request));
 }
 
 /* `words` starts with the command's name. */
@@ -134,7 +136,8 @@ static EvotradeStatus dispatch(char *const *words, const EvotradeCluster *cluste
         printf("evotrade %s\n", evotrade_version());
         return EVOTRADE_SUCCESS;
     }
-    if (is_flag(*words)) return fail(EVOTRADE_MISUSE, "the command comes before %s; evotrade --help lists them", *words);
+    if (is_flag(*words))
+        return fail(EVOTRADE_MISUSE, "the command comes before %s; evotrade --help lists them", *words);
     Invocation invocation = {.command = find_command(*words)};
     if (!invocation.command) return EVOTRADE_MISUSE;
     if (!(invocation.request = evotrade_request(*words))) return fail(EVOTRADE_FAILURE, "out of memory");

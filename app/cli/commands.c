@@ -8,8 +8,11 @@
 
 const Command COMMANDS[] = {
     {"train", "FILE...", 1, ANY_NUMBER, .summary = "evolve networks on price histories",
-     .description = "Evolves networks on the training period, and prints the results beside plain rules, with a verdict on the test period. With --model committee, many networks size one portfolio by risk. Otherwise a champion, picked on the validation period, buys and sells each market. Ctrl-C saves the run, and resume goes on with it.",
-.example = "evotrade train prices.csv --model committee --fee 2bp"},
+     .description =
+         "Evolves networks on the training period, and prints the results beside plain rules, with a verdict on the "
+         "test period. With --model committee, many networks size one portfolio by risk. Otherwise a champion, picked "
+         "on the validation period, buys and sells each market. Ctrl-C saves the run, and resume goes on with it.",
+     .example = "evotrade train prices.csv --model committee --fee 2bp"},
     {"resume", "", 0, 0, .summary = "go on with a run, stopped or finished",
      .description = "Goes on with a run from its last checkpoint, to the same results as if it had never stopped. It "
                     "needs the database alone. To change a setting, start a new run with train --from.",
@@ -22,8 +25,8 @@ const Command COMMANDS[] = {
     {"runs", "", 0, 0, .summary = "compare the runs, or delete one",
      .description = "Lists the runs side by side, each with the settings that differ from the defaults.",
      .example = "evotrade runs --db research.db"},
-    {"show", "", 0, 0, .summary = "print a run's results again",
-     .description = "Prints a run's results as train did.", .example = "evotrade show --run 3 --json"},
+    {"show", "", 0, 0, .summary = "print a run's results again", .description = "Prints a run's results as train did.",
+     .example = "evotrade show --run 3 --json"},
     {"query", "[SQL]", 0, 1, .summary = "run read-only SQL on the database",
      .description = "Runs one SQL statement, which cannot write, and prints a table, CSV or JSON. With no SQL it lists "
                     "the views and their columns. It works while a run is training.",
@@ -34,15 +37,20 @@ const Command COMMANDS[] = {
          "and every warning. With --bars or --features it prints those as CSV. A FILE of - is standard input.",
      .example = "evotrade inspect prices.csv"},
     {"backtest", "FILE...", 1, ANY_NUMBER, .summary = "trade and judge a run, or your own targets",
-     .description = "Trades a run's strategy, or a file of targets, over any history, beside plain rules, and gives a verdict. A strategy keeps its run's clock, session, costs and stops, but for those that are given here.",
-.example = "evotrade backtest prices.csv --run 3 --fee 10bp"},
+     .description =
+         "Trades a run's strategy, or a file of targets, over any history, beside plain rules, and gives a verdict. A "
+         "strategy keeps its run's clock, session, costs and stops, but for those that are given here.",
+     .example = "evotrade backtest prices.csv --run 3 --fee 10bp"},
     {"bench", "", 0, 0, .summary = "measure the speed of this machine",
-     .description = "Times the kernels, a stored generation and a whole job on made-up workloads, and checks the results. "
-                    "On a GPU, rates stand beside its measured ceiling. On the CPU, the large workloads are cut down.",
+     .description =
+         "Times the kernels, a stored generation and a whole job on made-up workloads, and checks the results. "
+         "On a GPU, rates stand beside its measured ceiling. On the CPU, the large workloads are cut down.",
      .example = "evotrade bench --workload reference"},
     {"predict", "FILE...", 1, ANY_NUMBER, .summary = "the targets after the last bar, and the orders for them",
-     .description = "Gives each market's decision, target, position and stop levels at its last bar, and with --capital the orders that reach them. A job that trades at the next open makes the backtest's trades. With several runs in the database it needs --run.",
-.example = "evotrade predict prices.csv --run 3 --as-of now --json"},
+     .description = "Gives each market's decision, target, position and stop levels at its last bar, and with "
+                    "--capital the orders that reach them. A job that trades at the next open makes the backtest's "
+                    "trades. With several runs in the database it needs --run.",
+     .example = "evotrade predict prices.csv --run 3 --as-of now --json"},
     {"report", "", 0, 0, .summary = "write a run as one offline HTML page",
      .description = "Writes the verdict, charts, figures, strategy and trades of a run as one HTML file that needs no "
                     "network. Without -o it is report-ID.html.",

@@ -45,8 +45,6 @@ static void print_message(int colour, const char *label, const char *text) {
         fprintf(stderr, "%s%s\n", label, ok ? escaped : "out of memory");
 }
 
-
-
 EvotradeStatus fail(EvotradeStatus status, const char *format, ...) {
     char text[MESSAGE_SIZE];
     va_list arguments;
@@ -81,7 +79,8 @@ static void show_progress(const EvotradeProgress *progress) {
     bool in_minutes = progress->seconds_left >= 120;
     snprintf(line, sizeof line, "%s %.0f/%.0f", progress->unit, progress->done, progress->total);
     add_figure(line, sizeof line, "", 0, progress->networks_a_second, " networks/s");
-    add_figure(line, sizeof line, "", 0, progress->seconds_left / (in_minutes ? 60 : 1), in_minutes ? " min left" : " s left");
+    add_figure(line, sizeof line, "", 0, progress->seconds_left / (in_minutes ? 60 : 1),
+               in_minutes ? " min left" : " s left");
     add_figure(line, sizeof line, "train ", 2, progress->fitness, "");
     add_figure(line, sizeof line, "validation ", 2, progress->validation_fitness, "");
     fprintf(stderr, "\r%.*s\033[K", width - 1, line);

@@ -19,7 +19,9 @@ static void print_wrapped(int indent, const char *text) {
     }
 }
 
-static void print_heading(const char *heading) { printf(shows_colour(stdout) ? "\n\033[1m%s:\033[0m\n" : "\n%s:\n", heading); }
+static void print_heading(const char *heading) {
+    printf(shows_colour(stdout) ? "\n\033[1m%s:\033[0m\n" : "\n%s:\n", heading);
+}
 
 void print_overview(void) {
     puts("evotrade " PURPOSE ".");

@@ -53,14 +53,17 @@ static void send_to_first(const void *bytes, size_t size) {
 
 static void receive_from(uint32_t rank, void *bytes, size_t size) {
     for (size_t done = 0; done < size; done += PIECE_BYTES)
-        MPI_Recv((char *)bytes + done, piece_of(size - done), MPI_BYTE, (int)rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Recv((char *)bytes + done, piece_of(size - done), MPI_BYTE, (int)rank, 0, MPI_COMM_WORLD,
+                 MPI_STATUS_IGNORE);
 }
 
 /* A process that cannot take part in a message would leave the others waiting for ever. */
 static void end_for_lack_of_memory(void) {
     int rank;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Abort(MPI_COMM_WORLD, (int)fail(EVOTRADE_FAILURE, "rank %d ran out of memory; evotrade resume goes on from the last checkpoint", rank));
+    MPI_Abort(MPI_COMM_WORLD,
+              (int)fail(EVOTRADE_FAILURE, "rank %d ran out of memory; evotrade resume goes on from the last checkpoint",
+                        rank));
 }
 
 EvotradeStatus processes_start(EvotradeCluster *cluster) {
@@ -76,7 +79,7 @@ EvotradeStatus processes_start(EvotradeCluster *cluster) {
     share_cores(machine);
     MPI_Comm_free(&machine);
     *cluster = (EvotradeCluster){(uint32_t)rank, (uint32_t)size, (uint32_t)local_rank, (uint32_t)local_size,
-                                 broadcast, send_to_first, receive_from, end_for_lack_of_memory};
+                                 broadcast,      send_to_first,  receive_from,         end_for_lack_of_memory};
     /* A scheduler signals every process. Rank 0 needs the others to finish the generation and save it. */
     for (const int *stop = (const int[]){SIGINT, SIGTERM, SIGHUP, 0}; rank && *stop; stop++)
         if (signal(*stop, SIG_IGN) == SIG_ERR) return fail(EVOTRADE_FAILURE, "cannot ignore signal %d", *stop);

@@ -2,10 +2,10 @@
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <time.h>
 #include <unistd.h>
-#include <stdbool.h>
 
 static atomic_int received;
 static atomic_llong received_at; /* milliseconds */

@@ -1,22 +1,20 @@
 /* Files that a command writes. */
 
+#include "app/workflow/task.h"
+#include "data/base/memory.h"
+#include "data/base/text.h"
+#include "data/reader/reader.h"
+#include "data/words.h"
+#include "storage/database.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <inttypes.h>
-#include "app/workflow/task.h"
-#include "data/base/memory.h"
-#include "data/base/text.h"
-#include "data/reader/reader.h"
-#include "storage/database.h"
-#include "data/words.h"
-
-
 
 static bool write_all(int descriptor, const Buffer *bytes) {
     for (size_t done = 0; done < bytes->size;) {
@@ -38,7 +36,8 @@ static bool write_in_place(const char *path, const Buffer *bytes) {
 static bool replace(const char *path, const struct stat *old, const Buffer *bytes) {
     char target[PATH_MAX], draft[PATH_MAX + 64];
     if (old && realpath(path, target)) path = target;
-    snprintf(draft, sizeof draft, "%s.%ld.%" PRIxPTR ".part", path, (long)getpid(), (uintptr_t)bytes); /* threads differ too */
+    snprintf(draft, sizeof draft, "%s.%ld.%" PRIxPTR ".part", path, (long)getpid(),
+             (uintptr_t)bytes); /* threads differ too */
     int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? old->st_mode & 0777 : 0666);
     if (descriptor < 0) return false;
     bool ok = write_all(descriptor, bytes) && fsync(descriptor) == 0;
@@ -56,7 +55,8 @@ static bool is_same_file(const char *path, const struct stat *file) {
 
 static bool was_read(const Task *task, const struct stat *file) {
     const Settings *settings = &task->settings;
-    const char *named[] = {settings->config, settings->db, settings->targets, settings->strategy, settings->costs, settings->holdings};
+    const char *named[] = {settings->config,   settings->db,    settings->targets,
+                           settings->strategy, settings->costs, settings->holdings};
     for (size_t i = 0; i < COUNT_OF(named); i++)
         if (is_same_file(named[i], file)) return true;
     for (uint32_t i = 0; i < task->argument_count; i++)
@@ -86,12 +86,14 @@ static bool is_named_as_prices(const char *path) {
     return ending && words_include("csv tsv gz zip", ending + 1, strlen(ending + 1), false);
 }
 
-static bool check_replaceable(const Task *task, const char *path, const struct stat *old, const Buffer *bytes, Error *error) {
-    const char *kind = database_file_kind(path) == FILE_IS_DATABASE ? "is a database"
-                       : was_read(task, old)                        ? "is this command's own input"
-                       : old->st_size > 0 && !starts_alike(path, bytes) && (is_named_as_prices(path) || holds_prices(path))
-                           ? "looks like prices"
-                           : NULL;
+static bool check_replaceable(const Task *task, const char *path, const struct stat *old, const Buffer *bytes,
+                              Error *error) {
+    const char *kind =
+        database_file_kind(path) == FILE_IS_DATABASE ? "is a database"
+        : was_read(task, old)                        ? "is this command's own input"
+        : old->st_size > 0 && !starts_alike(path, bytes) && (is_named_as_prices(path) || holds_prices(path))
+            ? "looks like prices"
+            : NULL;
     return !kind || FAIL(error, "%s %s, and is left as it is; choose another file to write", path, kind);
 }
 

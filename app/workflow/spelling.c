@@ -50,7 +50,8 @@ static void append_words(Buffer *text, const char *at, const char *limit, Evotra
     }
 }
 
-static void append_command(Buffer *text, const SpelledWord *name, const char *limit, EvotradeSpelling spelling, const char *db) {
+static void append_command(Buffer *text, const SpelledWord *name, const char *limit, EvotradeSpelling spelling,
+                           const char *db) {
     Buffer rest = {0};
     buffer_append(&rest, name->end + 1, name->end < limit ? (size_t)(limit - name->end - 1) : 0);
     bool names_a_run = !rest.failed && (strstr(rest.bytes, "run=") || strstr(rest.bytes, "from="));
@@ -58,8 +59,12 @@ static void append_command(Buffer *text, const SpelledWord *name, const char *li
         buffer_append_text(&rest, " db=");
         append_for_shell(&rest, db);
     }
-    bool as_flags = spelling == EVOTRADE_AS_FLAGS, loads = !as_flags && names_a_run && strncmp(rest.bytes, "run=", 4) == 0;
-    buffer_printf(text, as_flags ? "evotrade %s%s" : "evotrade.%s%s", loads ? "load" : name->key, !as_flags ? "(" : rest.size ? " " : "");
+    bool as_flags = spelling == EVOTRADE_AS_FLAGS,
+         loads = !as_flags && names_a_run && strncmp(rest.bytes, "run=", 4) == 0;
+    buffer_printf(text, as_flags ? "evotrade %s%s" : "evotrade.%s%s", loads ? "load" : name->key,
+                  !as_flags   ? "("
+                  : rest.size ? " "
+                              : "");
     if (!rest.failed) append_words(text, rest.bytes, rest.bytes + rest.size, spelling);
     if (!as_flags) buffer_append_text(text, ")");
     if (loads && strcmp(name->key, "show") != 0) buffer_printf(text, ".%s()", name->key);
@@ -84,7 +89,8 @@ static bool append_span(Buffer *text, const char *at, const char *limit, Evotrad
 }
 
 void respell(const char *text, EvotradeSpelling spelling, const char *db, Buffer *respelled) {
-    for (const char *open, *close; spelling != EVOTRADE_AS_KEYS && (open = strchr(text, '`')) && (close = strchr(open + 1, '`'));) {
+    for (const char *open, *close;
+         spelling != EVOTRADE_AS_KEYS && (open = strchr(text, '`')) && (close = strchr(open + 1, '`'));) {
         buffer_append(respelled, text, (size_t)(open - text));
         bool known = append_span(respelled, open + 1, close, spelling, db);
         if (!known) buffer_append_text(respelled, "`");

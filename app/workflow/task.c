@@ -15,7 +15,8 @@ void task_respell(const Task *task, const char *text, Buffer *respelled) {
 static void tell(Task *task, EvotradeMessage kind, const char *text) {
     Buffer respelled = {0};
     task_respell(task, text, &respelled);
-    if (task->listener.message) task->listener.message(task->listener.context, kind, respelled.failed ? text : respelled.bytes);
+    if (task->listener.message)
+        task->listener.message(task->listener.context, kind, respelled.failed ? text : respelled.bytes);
     buffer_destroy(&respelled);
 }
 
@@ -26,9 +27,13 @@ static void tell_warning(void *context, const char *text, size_t others) {
     buffer_destroy(&folded);
 }
 
-void task_tell_warnings(Task *task) { warning_list_tell(&task->warnings, !task->settings.each_market, tell_warning, task); }
+void task_tell_warnings(Task *task) {
+    warning_list_tell(&task->warnings, !task->settings.each_market, tell_warning, task);
+}
 
-void task_warn_of_kind(Task *task, const void *kind, const char *text) { warning_list_add(&task->warnings, kind, text); }
+void task_warn_of_kind(Task *task, const void *kind, const char *text) {
+    warning_list_add(&task->warnings, kind, text);
+}
 
 PRINTF_LIKE(3, 0) static void say(Task *task, EvotradeMessage kind, const char *format, va_list arguments) {
     Buffer text = {0};
@@ -46,12 +51,12 @@ PRINTF_LIKE(3, 0) static void say(Task *task, EvotradeMessage kind, const char *
     buffer_destroy(&text);
 }
 
-#define SAY(kind)                            \
-    do {                                     \
-        va_list arguments;                   \
-        va_start(arguments, format);         \
-        say(task, kind, format, arguments);  \
-        va_end(arguments);                   \
+#define SAY(kind)                           \
+    do {                                    \
+        va_list arguments;                  \
+        va_start(arguments, format);        \
+        say(task, kind, format, arguments); \
+        va_end(arguments);                  \
     } while (0)
 
 void task_warn(Task *task, const char *format, ...) { SAY(EVOTRADE_WARNING); }
@@ -68,7 +73,8 @@ void task_begin_work(Task *task) { task_progress(task, (EvotradeProgress){"gener
 bool task_progress(Task *task, EvotradeProgress progress) {
     task_tell_warnings(task);
     if (task->settings.quiet) progress.total = 0;
-    if (task->listener.progress && !task->listener.progress(task->listener.context, &progress)) task->asked_to_stop = true;
+    if (task->listener.progress && !task->listener.progress(task->listener.context, &progress))
+        task->asked_to_stop = true;
     return !task->asked_to_stop;
 }
 

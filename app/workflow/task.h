@@ -16,7 +16,16 @@
 enum { MAX_FRAMES = 8 };
 
 /* The parts of a training's time. The search includes storing its generations, which goes on meanwhile. */
-typedef enum { STAGE_READ, STAGE_FEATURES, STAGE_START, STAGE_SEARCH, STAGE_REPLAY, STAGE_VERDICT, STAGE_STORE, STAGE_COUNT } Stage;
+typedef enum {
+    STAGE_READ,
+    STAGE_FEATURES,
+    STAGE_START,
+    STAGE_SEARCH,
+    STAGE_REPLAY,
+    STAGE_VERDICT,
+    STAGE_STORE,
+    STAGE_COUNT
+} Stage;
 
 /* Units held now, for `predict`, in place of a file. */
 typedef struct {
@@ -49,8 +58,8 @@ typedef struct {
     const Frame *list;
     int64_t saved_run_id; /* of a run that is stored, whatever fails later */
 
-/* Private to the functions below. */
-double stage_seconds[STAGE_COUNT], stage_started;
+    /* Private to the functions below. */
+    double stage_seconds[STAGE_COUNT], stage_started;
     WarningList warnings;
     bool streamed, lost_message, asked_to_stop;
     Buffer output, hints;

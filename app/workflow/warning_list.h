@@ -6,7 +6,7 @@
 typedef struct {
     const void *kind; /* an address that warnings of one kind share, or NULL */
     size_t offset;    /* in `texts` */
-    bool folded; /* into an earlier one */
+    bool folded;      /* into an earlier one */
 } ListedWarning;
 
 /* Starts as {0}. A failure sticks to `texts`. */

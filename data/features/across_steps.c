@@ -102,8 +102,10 @@ static void follow_closes(const MarketOrder *order, const FeatureStep *step, uin
 static bool find_other(const FeatureRequest *request, const char *symbol, uint32_t *other, Error *error) {
     for (*other = 0; *other < request->market_count; ++*other)
         if (strcmp(request->markets[*other].market, symbol) == 0) return true;
-    return FAIL(error, "a feature reads of:%s, but no market has that symbol; give its bars, and name it in `inputs` "
-                       "if it is not to be traded", symbol);
+    return FAIL(error,
+                "a feature reads of:%s, but no market has that symbol; give its bars, and name it in `inputs` "
+                "if it is not to be traded",
+                symbol);
 }
 
 bool compute_across(const MarketOrder *order, const FeatureStep *step, float *const *read, float *const *written,

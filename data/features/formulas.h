@@ -25,7 +25,9 @@ static inline double greater_of(double a, double b) { return a > b ? a : b; }
 static inline double lesser_of(double a, double b) { return a < b ? a : b; }
 
 /* A formula's result as it is stored. */
-static inline float feature_narrow(double value) { return (float)(value < -1e30 ? -1e30 : value > 1e30 ? 1e30 : value); }
+static inline float feature_narrow(double value) {
+    return (float)(value < -1e30 ? -1e30 : value > 1e30 ? 1e30 : value);
+}
 
 /* A stored value as a network reads it. One that is not known, NaN, reads as the centre. */
 static inline float feature_scale(float value, double centre, double spread, double limit) {

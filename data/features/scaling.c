@@ -52,6 +52,7 @@ void scaling_apply(const Scaling *scaling, FeatureTables *tables) {
         size_t feature = row % feature_count;
         float *values = table->values + feature * table->bars.count;
         double centre = scaling->centre[feature], spread = scaling->spread[feature];
-        for (size_t t = 0; t < table->bars.count; t++) values[t] = feature_scale(values[t], centre, spread, FEATURE_LIMIT);
+        for (size_t t = 0; t < table->bars.count; t++)
+            values[t] = feature_scale(values[t], centre, spread, FEATURE_LIMIT);
     }
 }

@@ -51,7 +51,8 @@ static bool compute_in_market(const Computation *work, uint32_t index, uint32_t 
     float *values = series_of(work, index)[market];
     if (step->kind == STEP_OF_BARS) compute_of_bars(step, bars, values);
     if (step->kind == STEP_MEAN) return running_mean(a, bars->count, step->spans[0], values, error);
-    for (size_t t = 0; step->kind == STEP_PAIR && t < bars->count; t++) values[t] = feature_narrow(step->of_pair(a[t], b[t], step->spans[0]));
+    for (size_t t = 0; step->kind == STEP_PAIR && t < bars->count; t++)
+        values[t] = feature_narrow(step->of_pair(a[t], b[t], step->spans[0]));
     return true;
 }
 
@@ -74,7 +75,10 @@ static bool check_columns(const Computation *work, uint32_t index, const char *s
     const FeatureStep *step = &work->program.steps[index];
     if (step->kind == STEP_PAIR) TRY(check_columns(work, step->b, symbol, error));
     if (step->kind != STEP_OF_BARS)
-        return check_columns(work, step->a, step->kind == STEP_OTHER ? step->text : step_reads_across(step) ? NULL : symbol,
+        return check_columns(work, step->a,
+                             step->kind == STEP_OTHER  ? step->text
+                             : step_reads_across(step) ? NULL
+                                                       : symbol,
                              error);
     for (uint32_t m = 0; *step->text && m < work->request->market_count; m++) {
         const Bars *bars = &work->request->markets[m];
@@ -113,7 +117,8 @@ static void copy_shared_steps(const Computation *work, uint32_t market) {
     for (uint32_t f = 0; f < table->feature_count + (table->deviation != NULL); f++) {
         bool is_feature = f < table->feature_count;
         float *own = is_feature ? table->values + (size_t)f * table->bars.count : table->deviation;
-        const float *computed = series_of(work, is_feature ? work->program.step_of[f] : work->program.deviation_step)[market];
+        const float *computed =
+            series_of(work, is_feature ? work->program.step_of[f] : work->program.deviation_step)[market];
         if (own != computed) memcpy(own, computed, table->bars.count * sizeof *own);
     }
 }
@@ -134,7 +139,8 @@ static bool compute(Computation *work, Error *error) {
         bars += request->market_count > 1 ? request->markets[m].count : 0; /* a lone market's bars share the threads */
     }
     if (feature_set_reads_across(request->set)) TRY(market_order_create(&work->order, request, traded, error));
-    for (uint32_t step = 0; step < work->program.count; step++) levels = MAX(levels, work->program.steps[step].level + 1);
+    for (uint32_t step = 0; step < work->program.count; step++)
+        levels = MAX(levels, work->program.steps[step].level + 1);
     for (; work->level < levels; work->level++)
         TRY(run_in_parallel(compute_level, work, (size_t)work->program.count + request->market_count, bars, error));
     for (uint32_t m = 0; m < traded; m++) copy_shared_steps(work, m);

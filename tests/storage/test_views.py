@@ -58,7 +58,9 @@ def test_a_committees_stored_targets_trade_to_its_stored_equity(evotrade):
     targets = evotrade("query", "SELECT time, market AS symbol, target FROM targets", "--csv").stdout
     (evotrade.folder / "targets.csv").write_text(targets)
     curve = evotrade.sql("SELECT time, market, equity FROM equity WHERE period = 'test' ORDER BY time")
-    replayed = evotrade.json("backtest", "panel.csv", "--targets", "targets.csv", "--start", curve[0][0], "--no-verdict")
+    replayed = evotrade.json(
+        "backtest", "panel.csv", "--targets", "targets.csv", "--start", curve[0][0], "--no-verdict"
+    )
     assert {market for _, market, _ in curve} == {None}
     assert curve[-1][2] - 1 == pytest.approx(replayed["total_return"], abs=1e-12)
     assert trained["test"]["total_return"] == pytest.approx(replayed["total_return"], abs=1e-12)

@@ -15,7 +15,8 @@
 /* A CPU takes as many of a workload's networks as make this many networks times bars for each thread. */
 enum { CPU_THREAD_STEPS = 1 << 26 };
 enum { JOB_MARKETS = 100, JOB_BARS = 5000, FEWEST_JOB_BARS = 1000 };
-static const char *const STAGE_NAMES[STAGE_COUNT] = {"read", "features", "start", "search", "replay", "verdict", "store"};
+static const char *const STAGE_NAMES[STAGE_COUNT] = {"read",   "features", "start", "search",
+                                                     "replay", "verdict",  "store"};
 
 typedef struct {
     Workload workload;
@@ -52,7 +53,7 @@ static Workload sized(Workload workload, const Settings *settings, bool on_gpu) 
 
 static bool measure(Measurement *measurement, Hardware hardware, Error *error) {
     PreparedWorkload prepared;
-    
+
     if (measurement->workload.markets)
         return time_signal_kernel(&measurement->workload, hardware, &measurement->kernel, error);
     bool ok = prepared_workload_create(&prepared, &measurement->workload, hardware, error) &&
@@ -71,7 +72,8 @@ static bool choose_workloads(Bench *bench, const char *wanted, Error *error) {
         snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i ? ", " : "", WORKLOADS[i].name);
     }
     if (!*wanted || strcmp(wanted, "job") == 0) bench->job = (JobTiming){.markets = JOB_MARKETS, .bars = JOB_BARS};
-    return bench->count || bench->job.markets || FAIL_USAGE(error, "`workload`: there is no '%s'; choose from %s, job", wanted, names);
+    return bench->count || bench->job.markets ||
+           FAIL_USAGE(error, "`workload`: there is no '%s'; choose from %s, job", wanted, names);
 }
 
 enum { PART_COUNT = 8 };
@@ -126,7 +128,8 @@ static void put_bench(Json *json, const Bench *bench) {
     json_put_integer(json, "markets", bench->job.markets);
     json_put_integer(json, "bars", bench->job.bars);
     json_begin_object(json, "seconds");
-    for (Stage stage = 0; stage < STAGE_COUNT; stage++) json_put_number(json, STAGE_NAMES[stage], bench->job.stage_seconds[stage]);
+    for (Stage stage = 0; stage < STAGE_COUNT; stage++)
+        json_put_number(json, STAGE_NAMES[stage], bench->job.stage_seconds[stage]);
     json_put_number(json, "total", bench->job.seconds);
     json_end_object(json);
     json_end_object(json);
@@ -188,7 +191,8 @@ static void page_bench(Page *page, const Bench *bench) {
 static bool bench_command(Task *task, Error *error) {
     const Settings *settings = &task->settings;
     Bench bench = {0};
-    bool ok = choose_workloads(&bench, settings->workload, error) && describe_hardware(&bench, settings->hardware, error);
+    bool ok =
+        choose_workloads(&bench, settings->workload, error) && describe_hardware(&bench, settings->hardware, error);
     for (Measurement *m = bench.measurements; ok && m < bench.measurements + bench.count; m++) {
         m->workload = sized(m->workload, settings, bench.on_gpu);
         task_note(task, "Measuring %s", m->workload.name);

@@ -1,10 +1,10 @@
 #include <stdio.h>
 
+#include "app/cli/bench/scratch_folder.h"
 #include "app/cli/bench/timing.h"
 #include "app/workflow/training/recorder.h"
 #include "data/base/clock.h"
 #include "storage/runs.h"
-#include "app/cli/bench/scratch_folder.h"
 
 /* The first generations allocate memory. Only a few more are timed, so that the population is still the workload's. */
 enum { WARM_UP_GENERATIONS = 2, MOST_GENERATIONS = 20 };
@@ -47,10 +47,12 @@ static bool time_steps(Search *search, Recorder *recorder, GenerationTiming *tim
 static bool time_into(const char *path, const PreparedWorkload *prepared, GenerationTiming *timing, Error *error) {
     const RunOrigin origin = {
         .backend = "bench", .version = EVOTRADE_VERSION, .command = "bench", .settings = "{}", .strategy = "{}"};
-    Strategy strategy = {.features.count = prepared->settings.feature_count, .window = prepared->settings.window, .terms.rules = prepared->settings.rules};
+    Strategy strategy = {.features.count = prepared->settings.feature_count,
+                         .window = prepared->settings.window,
+                         .terms.rules = prepared->settings.rules};
     for (uint32_t i = 0; i < strategy.features.count; i++)
         snprintf(strategy.features.features[i].name, FEATURE_NAME_SIZE, "column:noise%u", i);
-int64_t run_id;
+    int64_t run_id;
     RecorderSetup setup = {
         NULL, prepared->settings, &strategy, 1, &run_id, RECORD_CHAMPION, prepared_workload_trial(prepared)};
     Search *search = NULL;
@@ -65,8 +67,6 @@ int64_t run_id;
     database_close(setup.database);
     return ok;
 }
-
-
 
 bool time_generation(const PreparedWorkload *prepared, GenerationTiming *timing, Error *error) {
     ScratchFolder folder;

@@ -2,10 +2,10 @@
 
 #include "app/cli/bench/launch_times.h"
 #include "app/core/search/packing.h"
-#include "data/base/clock.h"
-#include "data/base/memory.h"
 #include "app/core/strategy/decisions.h"
 #include "app/core/trading/replay.h"
+#include "data/base/clock.h"
+#include "data/base/memory.h"
 
 static const double SHARPE_TOLERANCE = 0.01;
 
@@ -35,7 +35,8 @@ static bool replay(const PreparedWorkload *prepared, const Genome *genome, Figur
     Replay replayed = {0};
     bool ok = markets_create(&markets, &prepared->market.bars, 1, &strategy.terms, error) &&
               traded_bars_create(&traded, &markets, &prepared->periods.train, error) &&
-              strategy_decide(&decisions, &strategy, &markets, &(FeatureTables){.count = 1, .tables = &table}, &traded, 1, VECTORS_PORTABLE, error) &&
+              strategy_decide(&decisions, &strategy, &markets, &(FeatureTables){.count = 1, .tables = &table}, &traded,
+                              1, VECTORS_PORTABLE, error) &&
               replay_run(&replayed, &markets, &decisions.targets, KEEP_CURVES, error);
     *figures = replayed.figures;
     replay_destroy(&replayed);
@@ -53,7 +54,8 @@ static bool check_score(const PreparedWorkload *prepared, Evaluator *portable, u
     Figures figures;
     Packer packer = {0};
     const Job job = {.networks = {0, 1}, .bars = prepared->periods.train};
-    bool ok = packer_pack(&packer, genome, 1, error) && evaluator_score(portable, &(Batch){packer.networks, 1, &job}, &expected, error);
+    bool ok = packer_pack(&packer, genome, 1, error) &&
+              evaluator_score(portable, &(Batch){packer.networks, 1, &job}, &expected, error);
     packer_destroy(&packer);
     TRY(ok);
     if (digest_of(score, sizeof *score) != digest_of(&expected, sizeof expected))

@@ -9,7 +9,8 @@
 
 bool scratch_folder_create(ScratchFolder *folder, Error *error) {
     const char *temporary = getenv("TMPDIR");
-    snprintf(folder->path, sizeof folder->path, "%s/evotrade-bench-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+    snprintf(folder->path, sizeof folder->path, "%s/evotrade-bench-XXXXXX",
+             temporary && *temporary ? temporary : "/tmp");
     return mkdtemp(folder->path) || FAIL(error, "cannot make %s: %s; set TMPDIR", folder->path, strerror(errno));
 }
 

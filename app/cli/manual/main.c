@@ -32,7 +32,7 @@ static bool save(const Buffer *page, const char *path) {
 int main(int argc, char **argv) {
     void (*const writers[])(Buffer *) = {write_man_page, write_completion, write_reference};
     if (argc != 1 + (int)COUNT_OF(writers)) return ERROR_USAGE;
-    
+
     for (size_t i = 0; i < COUNT_OF(writers); i++) {
         Buffer page = {0};
         writers[i](&page);

@@ -21,11 +21,13 @@ static void complete(Order *order, const Strategy *strategy, const Bars *bars, c
                      double capital) {
     const CostTable *terms = &strategy->terms.by_symbol;
     double lot = cost_table_term(terms, bars->market, TERM_LOT, 0);
-    double unit_share = bars->close[bars->count - 1] * cost_table_term(terms, bars->market, TERM_MULTIPLIER, 1) / capital;
+    double unit_share =
+        bars->close[bars->count - 1] * cost_table_term(terms, bars->market, TERM_MULTIPLIER, 1) / capital;
     order->target = prediction->stance.position;
     order->units = in_lots(order->target / unit_share, lot, strategy->model);
-    bool is_near = strategy->model == MODEL_CHAMPION ? order->held * order->target > 0
-                                                     : fabs(order->held * unit_share - order->target) < prediction->buffer;
+    bool is_near = strategy->model == MODEL_CHAMPION
+                       ? order->held * order->target > 0
+                       : fabs(order->held * unit_share - order->target) < prediction->buffer;
     if (is_near && order->target != 0) return;
     /* A position is closed whole, odd lot and all. */
     order->order = order->units == 0 ? 0 - order->held : in_lots(order->units - order->held, lot, strategy->model);

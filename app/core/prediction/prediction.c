@@ -67,7 +67,8 @@ static bool follow_session(const Predictor *work, uint32_t m, Prediction *predic
     int64_t opens = is_a_day_or_more(size) ? bars->time[bars->count - 1] + size : closed;
     if (work->request->now > closed) opens += (work->request->now - closed) / size * size;
     int64_t session = session_at(&work->session, opens, size, size);
-    prediction->flat_at_close = session != NO_SESSION && session != session_at(&work->session, opens + size, size, size);
+    prediction->flat_at_close =
+        session != NO_SESSION && session != session_at(&work->session, opens + size, size, size);
     return opens_outside_session(&record, session == NO_SESSION);
 }
 

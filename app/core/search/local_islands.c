@@ -5,10 +5,10 @@
 #include "app/core/search/packing.h"
 #include "app/core/search/period_jobs.h"
 #include "app/core/search/score_cache.h"
+#include "app/core/search/signal_jobs.h"
 #include "data/base/clock.h"
 #include "data/base/memory.h"
 #include "data/base/threads.h"
-#include "app/core/search/signal_jobs.h"
 
 struct LocalIslands {
     SearchSettings settings;
@@ -19,11 +19,11 @@ struct LocalIslands {
     Packer packer;
     ScoreCache cache;
     PeriodJobs training, validation; /* a champion's */
-SignalJobs signals; /* a committee's */
-    float *ranks;           /* [members] */
-    MemberReport *reports;  /* [members] */
-    uint32_t *leaders;      /* [islands], as members of all the local islands */
-    Fingerprint *validated; /* [islands]: the leaders that were last scored on the validation period */
+    SignalJobs signals;              /* a committee's */
+    float *ranks;                    /* [members] */
+    MemberReport *reports;           /* [members] */
+    uint32_t *leaders;               /* [islands], as members of all the local islands */
+    Fingerprint *validated;          /* [islands]: the leaders that were last scored on the validation period */
 };
 
 /* Counted from this process's first trial. */
@@ -65,7 +65,7 @@ static bool create_evaluator(LocalIslands *local, const Trial *trials, uint32_t 
         .window = settings->window,
         .history_count = history_count,
         .histories = histories,
-.work = settings->work,
+        .work = settings->work,
         .capacity = {.networks = local->members,
                      .scores = local->members * most_markets,
                      .rows_each = settings->evolution.max_nodes + MAX_OUTPUTS,
@@ -87,9 +87,12 @@ bool local_islands_create(const SearchSettings *settings, const Trial *trials, R
     trials += islands.first / settings->islands;
     uint32_t trial_count = trial_of(new, islands.count - 1) + 1;
     bool scores = settings->model == MODEL_COMMITTEE
-  ? signal_jobs_create(&new->signals, settings, trials, (Range){islands.first % settings->islands, islands.count}, error)
-  : create_evaluator(new, trials, trial_count, error) && period_jobs_create(&new->training, trials, trial_count, false, error) && period_jobs_create(&new->validation, trials, trial_count, true, error);
- return scores && create_islands(new, trials, error) &&
+                      ? signal_jobs_create(&new->signals, settings, trials,
+                                           (Range){islands.first % settings->islands, islands.count}, error)
+                      : create_evaluator(new, trials, trial_count, error) &&
+                            period_jobs_create(&new->training, trials, trial_count, false, error) &&
+                            period_jobs_create(&new->validation, trials, trial_count, true, error);
+    return scores && create_islands(new, trials, error) &&
            score_cache_create(&new->cache, islands.count, population, error) &&
            ALLOCATE(new->ranks, new->members, error) && ALLOCATE(new->reports, new->members, error) &&
            ALLOCATE(new->leaders, islands.count, error) && ALLOCATE(new->validated, islands.count, error);
@@ -103,7 +106,7 @@ void local_islands_destroy(LocalIslands *local) {
     score_cache_destroy(&local->cache);
     period_jobs_destroy(&local->training);
     period_jobs_destroy(&local->validation);
-signal_jobs_destroy(&local->signals);
+    signal_jobs_destroy(&local->signals);
     memory_free(local->ranks);
     memory_free(local->reports);
     memory_free(local->leaders);
@@ -117,11 +120,13 @@ Evaluator *local_islands_evaluator(const LocalIslands *local) { return local->ev
 static bool is_committee(const LocalIslands *local) { return local->settings.model == MODEL_COMMITTEE; }
 
 Backend local_islands_backend(const LocalIslands *local) {
-    return is_committee(local) ? signal_evaluator_backend(local->signals.evaluator) : evaluator_backend(local->evaluator);
+    return is_committee(local) ? signal_evaluator_backend(local->signals.evaluator)
+                               : evaluator_backend(local->evaluator);
 }
 
 const char *local_islands_hardware(const LocalIslands *local) {
-    return is_committee(local) ? signal_evaluator_description(local->signals.evaluator) : evaluator_description(local->evaluator);
+    return is_committee(local) ? signal_evaluator_description(local->signals.evaluator)
+                               : evaluator_description(local->evaluator);
 }
 
 /* Island i has the networks from first_network[i] to first_network[i + 1]; with no list, network i alone. */
@@ -140,7 +145,7 @@ static bool pack_fresh_members(LocalIslands *local, SearchWork *work, Error *err
     score_cache_find(cache, local->packer.drafts);
     uint32_t fresh_count = cache->first_fresh[local->range.count];
     work->networks_skipped += local->members - fresh_count;
-    
+
     return packer_gather(&local->packer, cache->fresh, fresh_count, error);
 }
 
@@ -153,8 +158,9 @@ static bool score_fresh_members(LocalIslands *local, SearchWork *work, Error *er
 
 static Outcome fresh_outcome(const LocalIslands *local, uint32_t island, uint32_t network, uint32_t connections) {
     const FitnessSettings *fitness = &local->settings.fitness;
-    return is_committee(local) ? signal_jobs_outcome(&local->signals, island, network, connections, fitness)
-                               : period_jobs_outcome(&local->training, trial_of(local, island), network, connections, fitness);
+    return is_committee(local)
+               ? signal_jobs_outcome(&local->signals, island, network, connections, fitness)
+               : period_jobs_outcome(&local->training, trial_of(local, island), network, connections, fitness);
 }
 
 static void select_members(LocalIslands *local) {

@@ -29,5 +29,6 @@ Backend local_islands_backend(const LocalIslands *local);
 const char *local_islands_hardware(const LocalIslands *local);
 
 static inline Shape shape_of_search(const SearchSettings *settings) {
-    return (Shape){settings->feature_count, settings->window, settings->model == MODEL_COMMITTEE ? 1 : output_count_for(settings->rules.positions)};
+    return (Shape){settings->feature_count, settings->window,
+                   settings->model == MODEL_COMMITTEE ? 1 : output_count_for(settings->rules.positions)};
 }

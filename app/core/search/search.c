@@ -58,10 +58,12 @@ static void append_answers(const Search *search, Buffer *buffer) {
 }
 
 static bool set_up(Search *search, const Trial *trials, Error *error) {
-    TRY(ALLOCATE(search->answers, cluster_size(&search->settings.cluster), error) && ALLOCATE(search->champions, search->trial_count, error) &&
+    TRY(ALLOCATE(search->answers, cluster_size(&search->settings.cluster), error) &&
+        ALLOCATE(search->champions, search->trial_count, error) &&
         ALLOCATE(search->received, search->island_count, error));
     start_request(search, REQUEST_CREATE);
-    if (cluster_size(&search->settings.cluster) > 1) setup_write(&search->request, &(SearchSetup){search->settings, search->trial_count, trials});
+    if (cluster_size(&search->settings.cluster) > 1)
+        setup_write(&search->request, &(SearchSetup){search->settings, search->trial_count, trials});
     TRY(buffer_check(&search->request, error));
     cluster_broadcast(&search->settings.cluster, &search->request);
     buffer_destroy(&search->request);
@@ -88,7 +90,8 @@ void search_destroy(Search *search) {
         uint64_t kind = REQUEST_DESTROY; /* sent from the stack, since this must not fail */
         cluster_broadcast(&search->settings.cluster, &(Buffer){.bytes = (char *)&kind, .size = sizeof kind});
         cluster_gather(&search->settings.cluster, search->answers);
-        for (uint32_t rank = 0; rank < cluster_size(&search->settings.cluster); rank++) buffer_destroy(&search->answers[rank]);
+        for (uint32_t rank = 0; rank < cluster_size(&search->settings.cluster); rank++)
+            buffer_destroy(&search->answers[rank]);
     }
     for (uint32_t i = 0; search->champions && i < search->trial_count; i++)
         genome_destroy(&search->champions[i].champion.genome);
@@ -109,7 +112,7 @@ double search_memory_needed(const SearchSettings *settings, const Trial *trials,
     const EvolutionSettings *evolution = &settings->evolution;
     double genes = MAX_OUTPUTS + MIN(evolution->initial_connections + USUAL_GROWTH, evolution->max_connections);
     const Cluster *cluster = &settings->cluster;
-uint32_t islands = settings->islands * trial_count, processes = cluster->other_local_count + 1;
+    uint32_t islands = settings->islands * trial_count, processes = cluster->other_local_count + 1;
     double here = MIN(1, (double)processes * islands_of_rank(cluster, 0, islands).count / MAX(islands, 1));
     double members = (double)settings->islands * evolution->population, bytes = 0;
     double sent_a_bar = 5 * sizeof(double) + (double)settings->feature_count * sizeof(float);
@@ -121,7 +124,9 @@ uint32_t islands = settings->islands * trial_count, processes = cluster->other_l
             bytes += (double)processes * trial->markets[i].history.bar_count *
                      (BYTES_A_BAR + (cluster->other_count ? sent_a_bar : 0));
         if (trial->tasks && cluster->other_count)
-            bytes += (double)(processes * sizeof(float) * panel_offset(settings->panel_shape, trial->panel.first_slot[trial->panel.block_count], 0));
+            bytes +=
+                (double)(processes * sizeof(float) *
+                         panel_offset(settings->panel_shape, trial->panel.first_slot[trial->panel.block_count], 0));
     }
     return bytes;
 }

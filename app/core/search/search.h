@@ -3,24 +3,24 @@
  * and each walk-forward fold or permuted history is another. */
 #pragma once
 
+#include "app/core/evolution/islands.h"
+#include "app/core/search/cluster.h"
 #include "app/core/search/fitness.h"
+#include "app/core/search/model.h"
 #include "data/base/random.h"
 #include "gpu/evaluator.h"
-#include "app/core/search/cluster.h"
-#include "app/core/search/model.h"
-#include "app/core/evolution/islands.h"
 #include "gpu/signal_evaluator.h"
 
 typedef struct {
     Model model;
-Cluster cluster;
-Hardware hardware;
-WorkEstimate work; /* of the whole job that this search is part of */
-    uint32_t threads; /* of each other process in a cluster; zero leaves each its own share of the cores */
+    Cluster cluster;
+    Hardware hardware;
+    WorkEstimate work; /* of the whole job that this search is part of */
+    uint32_t threads;  /* of each other process in a cluster; zero leaves each its own share of the cores */
     Rules rules;
     uint32_t feature_count, window;
-PanelShape panel_shape; /* a committee's */
-    uint32_t islands; /* in each trial */
+    PanelShape panel_shape; /* a committee's */
+    uint32_t islands;       /* in each trial */
     EvolutionSettings evolution;
     FitnessSettings fitness;
     bool report_genomes; /* whether IslandReport.genomes is wanted */
@@ -48,7 +48,7 @@ typedef struct {
     uint32_t market_count; /* for a champion */
     const TrialMarket *markets;
 
-    Panel panel; /* for a committee */
+    Panel panel;             /* for a committee */
     const IslandTask *tasks; /* [islands] */
 } Trial;
 

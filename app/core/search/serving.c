@@ -13,7 +13,7 @@ typedef struct {
 
 static void end_search(Server *server) {
     worker_destroy(&server->worker);
-    
+
     buffer_destroy(&server->bars);
 }
 
@@ -23,7 +23,7 @@ static bool start_search(Server *server, const Cluster *cluster, Buffer *request
     SearchSetup *setup = &server->setup;
     TRY(setup_read(setup, details, error));
     setup->settings.cluster = *cluster;
-if (setup->settings.threads) omp_set_num_threads((int)setup->settings.threads);
+    if (setup->settings.threads) omp_set_num_threads((int)setup->settings.threads);
     return worker_create(&server->worker, &setup->settings, setup->trials, setup->trial_count, error);
 }
 

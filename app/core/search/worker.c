@@ -34,7 +34,8 @@ static bool copy_arrivals(Arrivals *arrivals, const Genome *genomes, uint32_t co
     return true;
 }
 
-bool worker_create(Worker *worker, const SearchSettings *settings, const Trial *trials, uint32_t trial_count, Error *error) {
+bool worker_create(Worker *worker, const SearchSettings *settings, const Trial *trials, uint32_t trial_count,
+                   Error *error) {
     Range islands = islands_of_rank(&settings->cluster, settings->cluster.rank, trial_count * settings->islands);
     *worker = (Worker){.settings = *settings, .trial_count = trial_count, .islands = islands};
     worker->settings.hardware.gpu += settings->cluster.local_rank;
@@ -57,8 +58,9 @@ void worker_destroy(Worker *worker) {
 
 bool worker_start_from(Worker *worker, const Genome *genomes, Error *error) {
     uint32_t population = worker->settings.evolution.population;
-    for (size_t i = 0; i < worker->islands.count; i++) TRY(copy_arrivals(&worker->arrivals[i], genomes + i * population, population, error));
-return true;
+    for (size_t i = 0; i < worker->islands.count; i++)
+        TRY(copy_arrivals(&worker->arrivals[i], genomes + i * population, population, error));
+    return true;
 }
 
 /* Whether an island of a trial is this worker's, and if so which of them. */
@@ -123,8 +125,8 @@ static bool restore(Worker *worker, uint32_t trial, Cursor *islands, Error *erro
     for (uint32_t island = 0, local; island < worker->settings.islands; island++) {
         Cursor bytes = checkpoint_take_island(islands);
         if (!holds(worker, trial, island, &local)) continue;
-TRY(islands_read(local_islands_evolving(worker->local), local, &bytes, error));
-clear_arrivals(&worker->arrivals[local]);
+        TRY(islands_read(local_islands_evolving(worker->local), local, &bytes, error));
+        clear_arrivals(&worker->arrivals[local]);
     }
     return true;
 }
@@ -147,8 +149,8 @@ static bool inherit_island(Worker *worker, uint32_t local, const InheritedShape 
         ok = genome_create(&adapted[i], old[i].node_count + MAX_OUTPUTS, old[i].connection_count, error);
         if (!ok) break;
         genome_copy(&adapted[i], &old[i]);
-        genome_adapt(&adapted[i], &worker->settings.evolution, shape_of_search(&worker->settings), inherited->feature_map,
-                     inherited->feature_count);
+        genome_adapt(&adapted[i], &worker->settings.evolution, shape_of_search(&worker->settings),
+                     inherited->feature_map, inherited->feature_count);
     }
     genomes_destroy(old, inherited->header.population);
     if (!ok) clear_arrivals(&worker->arrivals[local]);
@@ -175,7 +177,7 @@ bool worker_answer(Worker *worker, Request request, Cursor *details, Buffer *ans
     if (request >= REQUEST_SAVE) CURSOR_GET(details, trial);
     if (request == REQUEST_EMIGRANTS) write_emigrants(worker, answer);
     if (request == REQUEST_LEADERS) write_leaders(worker, answer);
-if (request == REQUEST_STEP) TRY(step(worker, details, answer, error));
+    if (request == REQUEST_STEP) TRY(step(worker, details, answer, error));
     if (request == REQUEST_SAVE) save(worker, trial, answer);
     if (request == REQUEST_RESTORE) TRY(restore(worker, trial, details, error));
     if (request == REQUEST_INHERIT) TRY(inherit(worker, trial, details, error));

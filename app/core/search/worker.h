@@ -9,8 +9,8 @@ typedef enum {
     REQUEST_CREATE, /* the settings and trials */
     REQUEST_DESTROY,
     REQUEST_EMIGRANTS, /* answer: each island's best genomes */
-    REQUEST_LEADERS, /* answer: each island's best member and its genome */
-REQUEST_STEP,      /* every island's emigrants, or nothing; answer, except on rank 0: the work and results */
+    REQUEST_LEADERS,   /* answer: each island's best member and its genome */
+    REQUEST_STEP,      /* every island's emigrants, or nothing; answer, except on rank 0: the work and results */
     REQUEST_SAVE,      /* a trial; answer: its islands, each after its size */
     REQUEST_RESTORE,   /* a trial, and its islands likewise */
     REQUEST_INHERIT,   /* a trial, a checkpoint's header, a feature map, and the islands likewise */

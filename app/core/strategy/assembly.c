@@ -50,7 +50,8 @@ static bool signal_market(void *context, size_t market, Error *error) {
     const Rewards *rewards = work->rewards;
     SignalSource source = {&rewards->markets->bars[market], &rewards->tables->tables[market], rewards->ranges[market],
                            work->vectors};
-    return committee_signals(work->committee, &work->packer.networks, source, signals_of(work, (uint32_t)market), error);
+    return committee_signals(work->committee, &work->packer.networks, source, signals_of(work, (uint32_t)market),
+                             error);
 }
 
 /* Over a row's live markets. */
@@ -107,7 +108,8 @@ static double mean_size(const Calibration *work, const SignalSums *rows) {
             MarketSignal signal = signals_of(work, m)[i];
             const SignalSums *row = &rows[rewards->timeline.rows[m][i]];
             if (!(signal.deviation > 0)) continue;
-            double hedge = hedge_share(rewards->positions, rewards->correlation, row->live) * row->weighted / row->weight;
+            double hedge =
+                hedge_share(rewards->positions, rewards->correlation, row->live) * row->weighted / row->weight;
             sum += fabs(signal.plain + signal.hedged - hedge);
             count++;
         }
@@ -128,8 +130,8 @@ static void fit_sizing(Sizing *sizing, const Calibration *work, SignalSums *rows
     sizing->usual_signal = mean_size(work, rows);
 }
 
-bool committee_calibrate(Committee *committee, const CommitteeSettings *settings, const Rewards *rewards, Vectors vectors,
-                         Error *error) {
+bool committee_calibrate(Committee *committee, const CommitteeSettings *settings, const Rewards *rewards,
+                         Vectors vectors, Error *error) {
     const Timeline *timeline = &rewards->timeline;
     Calibration work = {committee, rewards, .vectors = vectors};
     SignalSums *rows = NULL;

@@ -31,7 +31,8 @@ bool member_signals(const Committee *committee, const Networks *packed, uint32_t
     MemberKind kind = committee->members[member].kind;
     float lowest = lowest_signal(committee->sizing.positions);
     if (kind == MEMBER_NETWORK && source.range.count > 0) {
-        FeatureBars input = {table->values, table->bars.count, {source.range.first - table->bars.first, source.range.count}};
+        FeatureBars input = {
+            table->values, table->bars.count, {source.range.first - table->bars.first, source.range.count}};
         return network_signals(source.vectors, network_at(packed, member), lowest, input, signals, error);
     }
     for (uint32_t i = 0, bar = source.range.first, back = committee->trend_bars; i < source.range.count; i++, bar++)
@@ -51,7 +52,8 @@ bool committee_signals(const Committee *committee, const Networks *packed, Signa
         const Member *member = &committee->members[k];
         if (member->factor == 0) continue;
         ok = member_signals(committee, packed, k, source, own, error);
-        for (uint32_t i = 0; i < count; i++) *(member->hedged ? &signals[i].hedged : &signals[i].plain) += member->factor * own[i];
+        for (uint32_t i = 0; i < count; i++)
+            *(member->hedged ? &signals[i].hedged : &signals[i].plain) += member->factor * own[i];
     }
     memory_free(own);
     return ok;

@@ -28,7 +28,8 @@ typedef struct {
 
 static bool signal_market(void *context, size_t market, Error *error) {
     const CommitteeTask *task = context;
-    SignalSource source = {&task->markets->bars[market], &task->tables->tables[market], task->ranges[market], task->vectors};
+    SignalSource source = {&task->markets->bars[market], &task->tables->tables[market], task->ranges[market],
+                           task->vectors};
     return ALLOCATE(task->signals[market], source.range.count, error) &&
            committee_signals(&task->strategy->committee, &task->packer.networks, source, task->signals[market], error);
 }
@@ -65,7 +66,8 @@ static void size_row(CommitteeTask *task, uint32_t row) {
         task->row_signals[i] = task->signals[at.market][at.bar - task->ranges[at.market].first];
         task->may_trade[i] = period_of(task, at) == task->period;
     }
-    Closes closes = {count, task->seats, task->row_signals, task->may_trade, task->closes.latest_start[row], task->strategy->period};
+    Closes closes = {
+        count, task->seats, task->row_signals, task->may_trade, task->closes.latest_start[row], task->strategy->period};
     size_targets(&task->strategy->committee.sizing, task->state, &closes);
     for (const MarketBar *at = bars; at < bars + count; at++) {
         uint32_t period = period_of(task, *at);
@@ -85,7 +87,8 @@ static bool prepare(CommitteeTask *task, Error *error) {
         ALLOCATE(task->state.trees, (size_t)SUM_COUNT * 2 * count, error));
     for (uint32_t m = 0; m < count; m++) {
         Range held = task->tables->tables[m].bars;
-        uint32_t end = held.first + held.count, first = MIN(MAX(first_bar, held.first + task->strategy->window - 1), end);
+        uint32_t end = held.first + held.count,
+                 first = MIN(MAX(first_bar, held.first + task->strategy->window - 1), end);
         task->ranges[m] = (Range){first, end - first};
     }
     return seat_by_symbol(task->markets->bars, count, task->seat_of, error) &&
@@ -97,8 +100,8 @@ static bool prepare(CommitteeTask *task, Error *error) {
 bool decide_as_committee(Decisions *decisions, const Strategy *strategy, const Markets *markets,
                          const FeatureTables *tables, uint32_t period_count, Vectors vectors, Error *error) {
     PeriodCounter periods = {0};
-    CommitteeTask task = {decisions, period_count, 0, strategy, markets, tables, vectors,
-                          .state = {.count = markets->count, .periods = &periods}};
+    CommitteeTask task = {decisions, period_count, 0,       strategy,
+                          markets,   tables,       vectors, .state = {.count = markets->count, .periods = &periods}};
     Decisions *last = &decisions[period_count - 1];
     bool ok = prepare(&task, error) && ALLOCATE(last->usual_sizes, markets->count, error);
     for (uint32_t row = 0; ok && row < task.closes.count; row++) size_row(&task, row);

@@ -46,8 +46,9 @@ static bool decide_as_champion(Decisions *decisions, const Strategy *strategy, c
     return ok;
 }
 
-bool strategy_decide(Decisions *decisions, const Strategy *strategy, const Markets *markets, const FeatureTables *tables,
-                     const TradedBars *periods, uint32_t period_count, Vectors vectors, Error *error) {
+bool strategy_decide(Decisions *decisions, const Strategy *strategy, const Markets *markets,
+                     const FeatureTables *tables, const TradedBars *periods, uint32_t period_count, Vectors vectors,
+                     Error *error) {
     bool is_champion = strategy->model == MODEL_CHAMPION;
     for (uint32_t p = 0; p < period_count; p++) decisions[p] = (Decisions){0};
     for (uint32_t p = 0; p < period_count; p++)

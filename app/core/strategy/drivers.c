@@ -54,7 +54,8 @@ static void probe_members(const Committee *committee, const Networks *packed, co
         MarketBar at = timeline->bars[random_below(&random, (uint32_t)timeline->first[timeline->count])];
         const FeatureTable *table = &rewards->tables->tables[at.market];
         for (size_t i = 0; i < (size_t)shape.feature_count * shape.window; i++)
-            inputs[i] = table->values[i / shape.window * table->bars.count + at.bar - table->bars.first - i % shape.window];
+            inputs[i] =
+                table->values[i / shape.window * table->bars.count + at.bar - table->bars.first - i % shape.window];
         for (uint32_t k = 0; k < committee->count; k++)
             if (committee->members[k].kind == MEMBER_NETWORK && committee->members[k].weight > 0)
                 probe(network_at(packed, k), lowest_signal(rewards->positions), inputs, shape, &found[k]);

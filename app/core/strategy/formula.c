@@ -39,7 +39,8 @@ static void write_total(const FormulaWriter *writer, uint32_t node) {
     for (uint32_t i = 0; i < count && writer->text->size < writer->end && !writer->text->failed; i++) {
         if (i > 0 && aggregation != AGGREGATION_SUM) buffer_append_text(writer->text, is_call ? ", " : " *");
         if (aggregation != AGGREGATION_PRODUCT || i == 0)
-            write_number(writer->text, aggregation == AGGREGATION_PRODUCT ? product : links[i].weight, i == 0 || is_call);
+            write_number(writer->text, aggregation == AGGREGATION_PRODUCT ? product : links[i].weight,
+                         i == 0 || is_call);
         buffer_append_text(writer->text, " ");
         write_source(writer, links[i].source);
     }
@@ -50,7 +51,9 @@ static void write_total(const FormulaWriter *writer, uint32_t node) {
 
 static void write_node(const FormulaWriter *writer, uint32_t node, bool is_operand) {
     Activation activation = writer->wiring->nodes[node].activation;
-    const char *name = activation == ACTIVATION_CLAMPED ? "clamp" : activation == ACTIVATION_IDENTITY ? "" : ACTIVATION_NAMES[activation];
+    const char *name = activation == ACTIVATION_CLAMPED    ? "clamp"
+                       : activation == ACTIVATION_IDENTITY ? ""
+                                                           : ACTIVATION_NAMES[activation];
     if (*name || is_operand) buffer_printf(writer->text, "%s(", name);
     write_total(writer, node);
     if ((*name || is_operand) && writer->text->size < writer->end) buffer_append_text(writer->text, ")");

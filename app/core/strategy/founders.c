@@ -63,7 +63,8 @@ static bool screen_block(void *context, size_t block, Error *error) {
         BlockProfit *profits = profits_of(screen, block, reward);
         for (uint32_t c = 0; c < screen->candidate_count; c++)
             for (uint32_t row = 0; row < BLOCK_ROWS; row++)
-                profits[c] = (BlockProfit){profits[c].sum + rows[c][row], profits[c].squares + rows[c][row] * rows[c][row]};
+                profits[c] =
+                    (BlockProfit){profits[c].sum + rows[c][row], profits[c].squares + rows[c][row] * rows[c][row]};
         memory_free(rows);
     }
     return true;
@@ -80,7 +81,8 @@ static bool make_founder(const Screen *screen, const uint8_t *factors, double sc
                                   is_pair ? AGGREGATION_PRODUCT : (uint16_t)__builtin_ctz(evolution->aggregations)};
     genome_insert_connection(genome, (ConnectionGene){input_of(screen, factors[0]), FIRST_OUTPUT_ID, weight, 1});
     if (is_pair)
-        genome_insert_connection(genome, (ConnectionGene){input_of(screen, factors[1]), FIRST_OUTPUT_ID, MIN(1, limit), 1});
+        genome_insert_connection(genome,
+                                 (ConnectionGene){input_of(screen, factors[1]), FIRST_OUTPUT_ID, MIN(1, limit), 1});
     return true;
 }
 
@@ -121,9 +123,10 @@ bool screen_founders(PanelShape shape, const Panel *panel, const EvolutionSettin
         }
     }
     double bars = (double)panel->first_slot[panel->block_count] * BLOCK_ROWS;
-    bool ok = ALLOCATE(screen.profits, (size_t)panel->block_count * shape.reward_count * screen.candidate_count, error) &&
-              run_in_parallel(screen_block, &screen, panel->block_count, bars, error) &&
-              run_in_parallel(found_island, &screen, task_count, bars, error);
+    bool ok =
+        ALLOCATE(screen.profits, (size_t)panel->block_count * shape.reward_count * screen.candidate_count, error) &&
+        run_in_parallel(screen_block, &screen, panel->block_count, bars, error) &&
+        run_in_parallel(found_island, &screen, task_count, bars, error);
     memory_free(screen.profits);
     return ok;
 }

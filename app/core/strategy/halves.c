@@ -78,7 +78,8 @@ static uint32_t draw_island(Interval *intervals, const Timeline *rows, uint32_t 
 
 bool halves_draw(Halves *halves, const Timeline *rows, uint32_t island_count, Random random, const Halves *inherited,
                  Error *error) {
-    size_t capacity = 0, most = rows->count / BLOCK_ROWS + 1 + (inherited ? inherited->first[inherited->island_count] : 0);
+    size_t capacity = 0,
+           most = rows->count / BLOCK_ROWS + 1 + (inherited ? inherited->first[inherited->island_count] : 0);
     Interval whole = {rows->time[0], rows->time[rows->count - 1] + 1};
     if (inherited) whole = (Interval){MIN(whole.from, inherited->whole.from), MAX(whole.until, inherited->whole.until)};
     *halves = (Halves){.island_count = island_count, .whole = whole};

@@ -26,7 +26,8 @@ static double mean_deviation(const Rewards *rewards) {
 
 /* A bid moves when the spread does, and nobody earns that. */
 static double return_of_mid(const Markets *markets, uint32_t market, uint32_t bar) {
-    bool is_bid = markets->rules[market].costs.quotes == QUOTES_BID && !(session_flags(markets, market, bar) & SESSION_ENDS);
+    bool is_bid =
+        markets->rules[market].costs.quotes == QUOTES_BID && !(session_flags(markets, market, bar) & SESSION_ENDS);
     double widening = is_bid ? spread_at(markets, market, bar + 1) - spread_at(markets, market, bar) : 0;
     return return_from_open(markets, market, bar) + widening / 2 / markets->bars[market].open[bar];
 }

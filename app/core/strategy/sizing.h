@@ -18,9 +18,9 @@ typedef struct {
     Positions positions;
     double risk; /* the portfolio's deviation in one bar */
     double max_leverage, buffer;
-    double correlation;     /* between the markets' returns, were all pairs alike */
-    double least_deviation; /* a calmer market is sized as if it moved this much */
-    double usual_signal;    /* the mean size of the committee's signal in training */
+    double correlation;                                   /* between the markets' returns, were all pairs alike */
+    double least_deviation;                               /* a calmer market is sized as if it moved this much */
+    double usual_signal;                                  /* the mean size of the committee's signal in training */
     double common[SIGNAL_PRODUCTS], own[SIGNAL_PRODUCTS]; /* the part that the markets share, and the rest */
     double calibration; /* the portfolio's variance in training, over that which the figures above foretell */
 } Sizing;

@@ -8,7 +8,8 @@ bool strategy_copy_origin(Strategy *copy, const Strategy *strategy, Error *error
     copy->symbols = NULL;
     copy->genome = (Genome){0};
     copy->committee = (Committee){0};
-    TRY(cost_table_copy(&copy->terms.by_symbol, &strategy->terms.by_symbol, error) && ALLOCATE(copy->symbols, count, error));
+    TRY(cost_table_copy(&copy->terms.by_symbol, &strategy->terms.by_symbol, error) &&
+        ALLOCATE(copy->symbols, count, error));
     for (uint32_t i = 0; i < count; i++) TRY(copy->symbols[i] = memory_copy_text(strategy->symbols[i], error));
     return true;
 }

@@ -31,7 +31,8 @@ static void list_slots(const PanelFilling *filling, uint32_t *next_slot) {
     }
 }
 
-/* In a row where its market has no bar, a slot repeats the inputs before, so that the signal stays and costs nothing. */
+/* In a row where its market has no bar, a slot repeats the inputs before, so that the signal stays and costs nothing.
+ */
 static void fill_slot(const PanelFilling *filling, uint32_t block, uint32_t slot) {
     const Rewards *rewards = filling->rewards;
     PanelShape shape = filling->training->shape;
@@ -112,7 +113,8 @@ bool training_panel_create(TrainingPanel *training, const Rewards *rewards, cons
     memory_free(filling.markets);
     memory_free(filling.next_bar);
     memory_free(filling.squares);
-    return ok && screen_founders(training->shape, &training->panel, evolution, training->tasks, training->island_count, error);
+    return ok && screen_founders(training->shape, &training->panel, evolution, training->tasks, training->island_count,
+                                 error);
 }
 
 void training_panel_destroy(TrainingPanel *training) {

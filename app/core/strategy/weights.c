@@ -32,7 +32,8 @@ static void add_profits(const Weighing *work, uint32_t member, uint32_t market, 
     float *profits = profits_of(work, member), before = signals[0], squares = 0;
     for (uint32_t i = 0; i < work->rewards->ranges[market].count; before = signals[i++]) {
         float reward = hedged ? rewards[i].hedged_reward : rewards[i].reward, signal = signals[i];
-        profits[rows[i]] += signal * reward - rewards[i].cost * fabsf(signal - before) - rewards[i].rent * fabsf(signal);
+        profits[rows[i]] +=
+            signal * reward - rewards[i].cost * fabsf(signal - before) - rewards[i].rent * fabsf(signal);
         squares += reward * reward;
     }
     *full_squares += squares;
@@ -66,7 +67,8 @@ static bool trade_member(void *context, size_t member, Error *error) {
     float *signals;
     bool ok = ALLOCATE(signals, rewards->timeline.count, error);
     for (uint32_t m = 0; ok && m < rewards->markets->count; m++) {
-        SignalSource source = {&rewards->markets->bars[m], &rewards->tables->tables[m], rewards->ranges[m], work->vectors};
+        SignalSource source = {&rewards->markets->bars[m], &rewards->tables->tables[m], rewards->ranges[m],
+                               work->vectors};
         ok = member_signals(work->committee, work->packed, (uint32_t)member, source, signals, error);
         add_profits(work, (uint32_t)member, m, signals, &full_squares);
     }
@@ -85,7 +87,8 @@ static bool correlate_member(void *context, size_t a, Error *error) {
     const Weighing *work = context;
     size_t count = work->committee->count;
     bool is_standing = work->committee->members[a].kind != MEMBER_NETWORK;
-    work->matrix[a * count + a] = 1 + (is_standing ? DOUBT_OF_STANDING : DOUBT_FOR_EACH_ISLAND * work->halves->island_count);
+    work->matrix[a * count + a] =
+        1 + (is_standing ? DOUBT_OF_STANDING : DOUBT_FOR_EACH_ISLAND * work->halves->island_count);
     for (size_t b = 0; b < a; b++) {
         double norms = work->norms[a] * work->norms[b];
         double product = dot_product(profits_of(work, a), profits_of(work, b), work->rewards->timeline.count);
@@ -136,7 +139,8 @@ bool weigh_members(Committee *committee, const Networks *packed, const Rewards *
     double *scores = NULL, *weights = NULL;
     bool ok = ALLOCATE(work.profits, count * rewards->timeline.count, error) && ALLOCATE(work.norms, count, error) &&
               ALLOCATE(work.matrix, count * count, error) && ALLOCATE(scores, count, error) &&
-              ALLOCATE(weights, count, error) && run_in_parallel(trade_member, &work, count, rewards->bar_count, error) &&
+              ALLOCATE(weights, count, error) &&
+              run_in_parallel(trade_member, &work, count, rewards->bar_count, error) &&
               run_in_parallel(correlate_member, &work, count, rewards->bar_count, error);
     if (ok) set_weights(&work, scores, weights);
     void *owned[] = {work.profits, work.norms, work.matrix, scores, weights};

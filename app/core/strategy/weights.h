@@ -6,8 +6,8 @@
 #include "app/core/strategy/rewards.h"
 
 /* Sets each member's held-out score, weight and factor, and the committee's score. */
-MUST_CHECK bool weigh_members(Committee *committee, const Networks *packed, const Rewards *rewards, const Halves *halves,
-                              Vectors vectors, Error *error);
+MUST_CHECK bool weigh_members(Committee *committee, const Networks *packed, const Rewards *rewards,
+                              const Halves *halves, Vectors vectors, Error *error);
 
 /* Fills weights[count], none below zero, so that they best solve matrix * weights = scores. The matrix is symmetric and
  * positive definite. */

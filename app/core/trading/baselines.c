@@ -113,6 +113,7 @@ Summary comparison_summary(const Comparison *comparison, int32_t market) {
     if (market != WHOLE_PORTFOLIO)
         summary.baselines[BASELINE_BUY_AND_HOLD] = comparison->baselines[BASELINE_BUY_AND_HOLD].parts[market].figures;
     for (int baseline = 0; market == WHOLE_PORTFOLIO && baseline < BASELINE_COUNT; baseline++)
-        if (comparison->baselines[baseline].parts) summary.baselines[baseline] = comparison->baselines[baseline].figures;
+        if (comparison->baselines[baseline].parts)
+            summary.baselines[baseline] = comparison->baselines[baseline].figures;
     return summary;
 }

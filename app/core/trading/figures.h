@@ -7,26 +7,26 @@
 typedef enum { SHOWN_AS_PERCENT, SHOWN_AS_RATIO, SHOWN_AS_COUNT } FigureForm;
 
 /* X(constant, JSON key and SQL column, label, form). The five costs are in CostKind's order. */
-#define FIGURES(X) \
-    X(FIGURE_TOTAL_RETURN, "total_return", "total return", SHOWN_AS_PERCENT) \
-    X(FIGURE_SHARPE, "sharpe", "Sharpe ratio", SHOWN_AS_RATIO) \
-    X(FIGURE_SORTINO, "sortino", "Sortino ratio", SHOWN_AS_RATIO) \
-    X(FIGURE_MAX_DRAWDOWN, "max_drawdown", "max drawdown", SHOWN_AS_PERCENT) \
-    X(FIGURE_TRADES, "trades", "trades", SHOWN_AS_COUNT) \
-    X(FIGURE_LOG_RETURN, "log_return", "log return", SHOWN_AS_RATIO) \
-    X(FIGURE_CAGR, "cagr", "CAGR", SHOWN_AS_PERCENT) \
-    X(FIGURE_VOLATILITY, "volatility", "volatility", SHOWN_AS_PERCENT) \
-    X(FIGURE_CALMAR, "calmar", "Calmar ratio", SHOWN_AS_RATIO) \
-    X(FIGURE_WIN_RATE, "win_rate", "win rate", SHOWN_AS_PERCENT) \
+#define FIGURES(X)                                                            \
+    X(FIGURE_TOTAL_RETURN, "total_return", "total return", SHOWN_AS_PERCENT)  \
+    X(FIGURE_SHARPE, "sharpe", "Sharpe ratio", SHOWN_AS_RATIO)                \
+    X(FIGURE_SORTINO, "sortino", "Sortino ratio", SHOWN_AS_RATIO)             \
+    X(FIGURE_MAX_DRAWDOWN, "max_drawdown", "max drawdown", SHOWN_AS_PERCENT)  \
+    X(FIGURE_TRADES, "trades", "trades", SHOWN_AS_COUNT)                      \
+    X(FIGURE_LOG_RETURN, "log_return", "log return", SHOWN_AS_RATIO)          \
+    X(FIGURE_CAGR, "cagr", "CAGR", SHOWN_AS_PERCENT)                          \
+    X(FIGURE_VOLATILITY, "volatility", "volatility", SHOWN_AS_PERCENT)        \
+    X(FIGURE_CALMAR, "calmar", "Calmar ratio", SHOWN_AS_RATIO)                \
+    X(FIGURE_WIN_RATE, "win_rate", "win rate", SHOWN_AS_PERCENT)              \
     X(FIGURE_PROFIT_FACTOR, "profit_factor", "profit factor", SHOWN_AS_RATIO) \
-    X(FIGURE_EXPOSURE, "exposure", "exposure", SHOWN_AS_PERCENT) \
-    X(FIGURE_TURNOVER, "turnover", "turnover a year", SHOWN_AS_RATIO) \
-    X(FIGURE_COSTS_PAID, "costs_paid", "costs paid", SHOWN_AS_PERCENT) \
-    X(FIGURE_FEES_PAID, "fees_paid", "in fees", SHOWN_AS_PERCENT) \
-    X(FIGURE_SPREAD_PAID, "spread_paid", "in spread", SHOWN_AS_PERCENT) \
+    X(FIGURE_EXPOSURE, "exposure", "exposure", SHOWN_AS_PERCENT)              \
+    X(FIGURE_TURNOVER, "turnover", "turnover a year", SHOWN_AS_RATIO)         \
+    X(FIGURE_COSTS_PAID, "costs_paid", "costs paid", SHOWN_AS_PERCENT)        \
+    X(FIGURE_FEES_PAID, "fees_paid", "in fees", SHOWN_AS_PERCENT)             \
+    X(FIGURE_SPREAD_PAID, "spread_paid", "in spread", SHOWN_AS_PERCENT)       \
     X(FIGURE_SLIPPAGE_PAID, "slippage_paid", "in slippage", SHOWN_AS_PERCENT) \
-    X(FIGURE_CARRY_PAID, "carry_paid", "in carry", SHOWN_AS_PERCENT) \
-    X(FIGURE_FUNDING_PAID, "funding_paid", "in funding", SHOWN_AS_PERCENT) \
+    X(FIGURE_CARRY_PAID, "carry_paid", "in carry", SHOWN_AS_PERCENT)          \
+    X(FIGURE_FUNDING_PAID, "funding_paid", "in funding", SHOWN_AS_PERCENT)    \
     X(FIGURE_BARS, "bars", "bars", SHOWN_AS_COUNT)
 
 #define FIGURE_CONSTANT(constant, key, label, form) constant,

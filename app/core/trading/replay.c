@@ -4,7 +4,8 @@
 #include "data/base/memory.h"
 #include "data/base/parallel.h"
 
-const char *const EXIT_REASON_NAMES[EXIT_REASON_COUNT] = {"signal", "stop_loss", "take_profit", "end", "ruin", "session"};
+const char *const EXIT_REASON_NAMES[EXIT_REASON_COUNT] = {"signal", "stop_loss", "take_profit",
+                                                          "end",    "ruin",      "session"};
 
 typedef struct {
     Replay *replay;
@@ -65,9 +66,13 @@ static bool record_exit(Trading *trading, MarketBar at, ExitReason reason, Error
     activity->profit += equity_value((Equity){holding->profit, account->exponent});
     if (trading->task.detail != KEEP_EVERYTHING) return true;
     TRY(RESERVE(part->trades, part->trade_capacity, part->trade_count + 1, error));
-    part->trades[part->trade_count++] =
-        (Trade){holding->entry_position, part->entry_bar, at.bar, holding->entry_price, holding->exit_price, gain,
-                alone && account->cash <= 0 ? EXIT_RUIN : reason};
+    part->trades[part->trade_count++] = (Trade){holding->entry_position,
+                                                part->entry_bar,
+                                                at.bar,
+                                                holding->entry_price,
+                                                holding->exit_price,
+                                                gain,
+                                                alone && account->cash <= 0 ? EXIT_RUIN : reason};
     return true;
 }
 
@@ -146,7 +151,9 @@ static bool trade_row(Trading *trading, const MarketBar *bars, uint32_t count, u
     double equity = account_equity(account, trading->holdings, trading->markets.count);
     bool is_flat = trading->gross < 1e-12; /* but for the rounding of the running sums */
     trading->curve->equity[row] = equity > 0 ? (Equity){equity, account->exponent} : (Equity){0, 0};
-    trading->curve->position[row] = is_flat ? 0 : trading->markets.count == 1 ? trading->latest->into_close : trading->net;
+    trading->curve->position[row] = is_flat                       ? 0
+                                    : trading->markets.count == 1 ? trading->latest->into_close
+                                                                  : trading->net;
     trading->curve->gross[row] = is_flat ? 0 : (float)trading->gross;
     for (uint32_t i = 0; i < count; i++) forget_ended(trading, bars[i]);
     return equity > 0 || end_in_ruin(trading, error);
@@ -169,7 +176,8 @@ static bool trade_alone(void *context, size_t market, Error *error) {
     const ReplayTask *task = context;
     MarketReplay *part = &task->replay->parts[market];
     Range range = task->replay->traded->ranges[market];
-    Trading trading = {*task, {(uint32_t)market, 1}, {.cash = 1}, &(Holding){0}, &(LatestBar){.row = 0}, &part->curve, 0, 0};
+    Trading trading = {
+        *task, {(uint32_t)market, 1}, {.cash = 1}, &(Holding){0}, &(LatestBar){.row = 0}, &part->curve, 0, 0};
     TRY(curve_create(&part->curve, task->replay->markets->bars[market].time + range.first, range.count, error));
     for (uint32_t i = 0; i < range.count && !part->ruined; i++)
         TRY(trade_row(&trading, &(MarketBar){(uint32_t)market, range.first + i}, 1, i, error));
@@ -227,7 +235,8 @@ void replay_destroy(Replay *replay) {
 }
 
 Contribution replay_contribution(const Replay *replay, uint32_t market) {
-    if (replay->portfolio.count < 2 || replay->traded->ranges[market].count == 0) return (Contribution){NAN, NAN, NAN, NAN};
+    if (replay->portfolio.count < 2 || replay->traded->ranges[market].count == 0)
+        return (Contribution){NAN, NAN, NAN, NAN};
     const MarketReplay *part = &replay->parts[market];
     const uint32_t *rows = replay->traded->timeline.rows[market];
     double paid = 0, exposure = part->activity.exposure;

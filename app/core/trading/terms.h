@@ -9,12 +9,12 @@
 enum { TERM_TEXT_SIZE = 256 };
 
 /* X(constant, column, least, most) */
-#define SYMBOL_TERMS(X) \
-    X(TERM_FEE, "fee", 0, 0.5) \
-    X(TERM_SLIPPAGE, "slippage", 0, 0.5) \
-    X(TERM_CARRY_LONG, "carry-long", -100, 100) \
+#define SYMBOL_TERMS(X)                           \
+    X(TERM_FEE, "fee", 0, 0.5)                    \
+    X(TERM_SLIPPAGE, "slippage", 0, 0.5)          \
+    X(TERM_CARRY_LONG, "carry-long", -100, 100)   \
     X(TERM_CARRY_SHORT, "carry-short", -100, 100) \
-    X(TERM_POINT, "point", 1e-18, 1e18) \
+    X(TERM_POINT, "point", 1e-18, 1e18)           \
     X(TERM_MULTIPLIER, "multiplier", 1e-18, 1e18) \
     X(TERM_LOT, "lot", 0, 1e18)
 

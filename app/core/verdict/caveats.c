@@ -6,9 +6,7 @@
 
 enum { BEST_BARS = 5 };
 
-static ShortText format_share(double share) {
-    return share >= 0.995 ? (ShortText){"all"} : format_percent(share, 0);
-}
+static ShortText format_share(double share) { return share >= 0.995 ? (ShortText){"all"} : format_percent(share, 0); }
 
 static void weigh_best_market(const Replay *replay, Verdict *verdict) {
     uint32_t best = 0;

@@ -24,7 +24,7 @@ typedef struct {
     int64_t id; /* zero if the run has had no walk forward */
     bool anchored;
     Verdict verdict;
-    Summary joined; /* the folds' test periods, end to end */
+    Summary joined;        /* the folds' test periods, end to end */
     bool never_rebalances; /* it is the sum of several markets' separate accounts */
     uint32_t fold_count;
     FoldOutcome *folds; /* [fold_count] */

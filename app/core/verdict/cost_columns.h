@@ -10,7 +10,7 @@ const double *known_spread(const Bars *bars);
 typedef struct {
     Markets markets;
     Bars *bars;
-    double **funding;          /* [markets], where it is new */
+    double **funding;             /* [markets], where it is new */
     bool has_spread, has_funding; /* that had not been charged */
 } ChargedMarkets;
 

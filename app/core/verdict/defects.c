@@ -15,7 +15,8 @@ enum { FEWEST_BARS = 30 };
 static const double BEYOND_CHANCE = 6;
 
 static DefectSign counted(double count, double control, double fewest) {
-    return (DefectSign){.found = count >= fewest && count > 3 * control + BEYOND_CHANCE * sqrt(control), .figure = count};
+    return (DefectSign){.found = count >= fewest && count > 3 * control + BEYOND_CHANCE * sqrt(control),
+                        .figure = count};
 }
 
 /* A flat bar is what a quiet market gives, so it is no copy. */
@@ -134,8 +135,8 @@ static void find_dependence(const Bars *bars, Scratch scratch, MarketDefects *de
     fill_returns(scratch.y, bars->open + 1, bars->open + 2, count);
     fill_returns(scratch.x, bars->open, bars->close, count);
     Correlation body = correlation_of(scratch.x, scratch.y, count, 1);
-    defects->of[DEFECT_SMOOTHED] = (DefectSign){.found = (body.value > 0.4 || body.value < -0.6) && fabs(body.z) > BEYOND_CHANCE,
-                                          .figure = body.value};
+    defects->of[DEFECT_SMOOTHED] = (DefectSign){
+        .found = (body.value > 0.4 || body.value < -0.6) && fabs(body.z) > BEYOND_CHANCE, .figure = body.value};
 }
 
 /* A network with a window also sees a column's changes, and with prices among its features, how it stands to them. */
@@ -199,7 +200,8 @@ static bool check_market(void *context, size_t market, Error *error) {
     defects->of[DEFECT_INTERPOLATED] = find_interpolation(bars);
     find_dependence(bars, scratch, defects);
     /* Each of those would also pass for the vaguer defects. */
-    if (defects->of[DEFECT_COPIED].found || defects->of[DEFECT_AVERAGED].found || defects->of[DEFECT_INTERPOLATED].found)
+    if (defects->of[DEFECT_COPIED].found || defects->of[DEFECT_AVERAGED].found ||
+        defects->of[DEFECT_INTERPOLATED].found)
         defects->of[DEFECT_SMOOTHED].found = false;
     else if (!bars_have_closes_only(bars))
         defects->of[DEFECT_REORDERED] = find_reordering(bars);
@@ -211,7 +213,7 @@ static bool check_market(void *context, size_t market, Error *error) {
 }
 
 bool defects_find(MarketDefects *defects, const Bars *markets, uint32_t market_count, const FeatureSet *features,
-                Error *error) {
+                  Error *error) {
     double bars = 0;
     for (uint32_t m = 0; m < market_count; m++) bars += markets[m].count;
     return run_in_parallel(check_market, &(DefectSearch){defects, markets, features}, market_count, bars, error);
@@ -245,7 +247,8 @@ void defect_describe(Defect defect, const DefectSign *sign, const Bars *bars, ch
         [DEFECT_COPIED] = "copy the bar before, so their prices are known beforehand",
         [DEFECT_AVERAGED] = "open in the middle of the previous body, as made-up Heikin-Ashi bars do",
         [DEFECT_INTERPOLATED] = "close on a line between their neighbours, so they were made up from a later price",
-        [DEFECT_REORDERED] = "open where an earlier bar closed, and not the one before, so they seem to be out of order",
+        [DEFECT_REORDERED] =
+            "open where an earlier bar closed, and not the one before, so they seem to be out of order",
     };
     ShortText market = shortened(bars->market);
     if (OF_SOME_BARS[defect])

@@ -17,8 +17,8 @@ typedef struct {
 } MarketDefects;
 
 /* Fills defects[market_count], on all threads. `features` is as for data_warnings_find. */
-MUST_CHECK bool defects_find(MarketDefects *defects, const Bars *markets, uint32_t market_count, const FeatureSet *features,
-                           Error *error);
+MUST_CHECK bool defects_find(MarketDefects *defects, const Bars *markets, uint32_t market_count,
+                             const FeatureSet *features, Error *error);
 
 /* Whether a defect that was found lies in this bar. Most lie in all. */
 bool defect_is_at(Defect defect, const Bars *bars, uint32_t bar);

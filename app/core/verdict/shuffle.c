@@ -47,12 +47,14 @@ static bool create_timeline(Shuffler *shuffler, Error *error) {
     Range *ranges;
     TRY(ALLOCATE(ranges, shuffler->market_count, error));
     for (uint32_t m = 0; m < shuffler->market_count; m++) ranges[m] = (Range){1, shuffler->markets[m].count - 1};
-    bool ok = timeline_create(&shuffler->timeline, shuffler->markets, ranges, shuffler->market_count, ALIGN_BY_TIME, error);
+    bool ok =
+        timeline_create(&shuffler->timeline, shuffler->markets, ranges, shuffler->market_count, ALIGN_BY_TIME, error);
     memory_free(ranges);
     return ok;
 }
 
-bool shuffler_create(Shuffler *shuffler, const Bars *markets, const Periods *periods, uint32_t count, uint32_t input_count, Error *error) {
+bool shuffler_create(Shuffler *shuffler, const Bars *markets, const Periods *periods, uint32_t count,
+                     uint32_t input_count, Error *error) {
     *shuffler = (Shuffler){.market_count = count + input_count, .markets = markets};
     TRY(ALLOCATE(shuffler->periods, shuffler->market_count, error) && create_timeline(shuffler, error));
     for (uint32_t m = 0; m < shuffler->market_count; m++)

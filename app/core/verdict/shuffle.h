@@ -16,13 +16,14 @@ typedef struct {
 typedef struct {
     uint32_t market_count; /* traded, and inputs */
     const Bars *markets;
-    Periods *periods; /* an input's are its bars at the times of the traded markets' periods */
-    Timeline timeline; /* of every bar but each market's first */
+    Periods *periods;   /* an input's are its bars at the times of the traded markets' periods */
+    Timeline timeline;  /* of every bar but each market's first */
     MovableTime *times; /* [timeline.count], by group */
 } Shuffler;
 
 /* `markets` is [count + input_count] and `periods` [count]. The caller destroys `shuffler`, after a failure too. */
-MUST_CHECK bool shuffler_create(Shuffler *shuffler, const Bars *markets, const Periods *periods, uint32_t count, uint32_t input_count, Error *error);
+MUST_CHECK bool shuffler_create(Shuffler *shuffler, const Bars *markets, const Periods *periods, uint32_t count,
+                                uint32_t input_count, Error *error);
 void shuffler_destroy(Shuffler *shuffler);
 
 /* Fills shuffled[market_count], which start as {0}, with histories that end before the test period. The bars before

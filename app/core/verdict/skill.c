@@ -46,7 +46,8 @@ static double weight_at(const Test *test, MarketBar at) {
     for (int i = -1; i < MAX_EARLIER_REPLAYS; i++) {
         const Replay *replay = i < 0 ? test->replay : test->earlier[i];
         Range range = replay ? replay->traded->ranges[at.market] : (Range){0};
-        if (at.bar - range.first < range.count) return replay->share * replay->parts[at.market].held[at.bar - range.first];
+        if (at.bar - range.first < range.count)
+            return replay->share * replay->parts[at.market].held[at.bar - range.first];
     }
     return 0;
 }
@@ -174,7 +175,8 @@ bool skill_measure(const SkillRows *rows, SkillVariant variant, Skill *skill, Er
     if (!variant.markets) variant.markets = rows->test->replay->markets;
     Tally tally = {.rows = rows, .variant = variant};
     *skill = (Skill){0};
-    bool ok = ALLOCATE(tally.markets, variant.markets->count, error) && ALLOCATE(tally.live, variant.markets->count, error);
+    bool ok =
+        ALLOCATE(tally.markets, variant.markets->count, error) && ALLOCATE(tally.live, variant.markets->count, error);
     if (ok) sum_rows(&tally, skill);
     memory_free(tally.markets);
     memory_free(tally.live);

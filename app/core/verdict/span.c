@@ -30,8 +30,8 @@ bool span_parse(const char *text, const char *setting, Span *span, Error *error)
         *span = (Span){count * UNITS[i].one.bars, count * UNITS[i].one.months, count * UNITS[i].one.microseconds};
         return true;
     }
-    return FAIL_USAGE(error, "`%s`: \"%s\" is not a span such as 2y, 6mo, 4w, 30d, 12h, 90min, or 500 for bars", setting,
-                      text);
+    return FAIL_USAGE(error, "`%s`: \"%s\" is not a span such as 2y, 6mo, 4w, 30d, 12h, 90min, or 500 for bars",
+                      setting, text);
 }
 
 /* A day that the month lacks becomes its last. */

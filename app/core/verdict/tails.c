@@ -35,7 +35,7 @@ static double incomplete_beta(double x, double a, double b) {
 double student_tail(double t, double degrees) {
     if (t == 0) return 0.5;
     double a = degrees / 2, x = degrees / (degrees + t * t);
-    double both = x < (a + 1) / (a + 2.5) ? incomplete_beta(x, a, 0.5)
-                                          : 1 - incomplete_beta(t * t / (degrees + t * t), 0.5, a);
+    double both =
+        x < (a + 1) / (a + 2.5) ? incomplete_beta(x, a, 0.5) : 1 - incomplete_beta(t * t / (degrees + t * t), 0.5, a);
     return t > 0 ? both / 2 : 1 - both / 2;
 }

@@ -15,7 +15,7 @@ typedef struct {
     const Skill *skill;
     double level;
     MarketDefects *defects; /* [markets] */
-    uint8_t **suspects; /* [markets][bar of the test] */
+    uint8_t **suspects;     /* [markets][bar of the test] */
     Doubt *doubt;
 } Inquiry;
 
@@ -44,7 +44,8 @@ static bool weigh_suspects(const Inquiry *inquiry, Stake *stake, Error *error) {
     for (uint32_t m = 0; m < replay->markets->count; m++) {
         Range range = replay->traded->ranges[m];
         for (uint32_t i = 0; i + 1 < range.count; i++) {
-            double gain = replay->share * replay->parts[m].held[i] * return_from_open(replay->markets, m, range.first + i);
+            double gain =
+                replay->share * replay->parts[m].held[i] * return_from_open(replay->markets, m, range.first + i);
             all += gain;
             theirs += inquiry->suspects[m][i] ? gain : 0;
             count += inquiry->suspects[m][i];
@@ -90,8 +91,8 @@ static bool check_defect(const Inquiry *inquiry, Defect defect, Error *error) {
     char cause[DOUBT_SIZE - 200];
     defect_describe(defect, &inquiry->defects[richest].of[defect], &markets->bars[richest], cause, sizeof cause);
     snprintf(inquiry->doubt->text, DOUBT_SIZE, "The %s: %s. %s",
-             defect == DEFECT_STALE_OPENS ? "edge is gone with fills one bar later" : "profit rests on doubtful data", cause,
-             DEFECT_CURES[defect]);
+             defect == DEFECT_STALE_OPENS ? "edge is gone with fills one bar later" : "profit rests on doubtful data",
+             cause, DEFECT_CURES[defect]);
     return true;
 }
 
@@ -163,7 +164,8 @@ static bool check_charged(const Inquiry *inquiry, const ChargedMarkets *charged,
 
 static bool check_cost_columns(const Inquiry *inquiry, Error *error) {
     ChargedMarkets charged;
-    bool ok = charged_markets_create(&charged, inquiry->replay->markets, error) && check_charged(inquiry, &charged, error);
+    bool ok =
+        charged_markets_create(&charged, inquiry->replay->markets, error) && check_charged(inquiry, &charged, error);
     charged_markets_destroy(&charged);
     return ok;
 }
@@ -191,7 +193,8 @@ bool find_unreachable_profit(const SkillRows *rows, const Skill *skill, double l
     Inquiry inquiry = {rows, replay, skill, level, .doubt = doubt};
     *doubt->text = '\0';
     bool ok = ALLOCATE(inquiry.defects, count, error) && ALLOCATE(inquiry.suspects, count, error);
-    for (uint32_t m = 0; ok && m < count; m++) ok = ALLOCATE(inquiry.suspects[m], replay->traded->ranges[m].count, error);
+    for (uint32_t m = 0; ok && m < count; m++)
+        ok = ALLOCATE(inquiry.suspects[m], replay->traded->ranges[m].count, error);
     ok = ok && inquire(&inquiry, error);
     for (uint32_t m = 0; inquiry.suspects && m < count; m++) memory_free(inquiry.suspects[m]);
     memory_free(inquiry.suspects);

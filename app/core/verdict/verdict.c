@@ -67,8 +67,9 @@ static bool measure(void *context, size_t part, Error *error) {
     case MEASURE_LATE: return performance_a_bar_late(test->replay->markets, test->targets, &into->late, error);
     case MEASURE_COSTLY: return performance_at_double_costs(test->replay->markets, test->targets, &into->costly, error);
     default:
-        return sharpe_interval(replay_curve(test->replay), random_branch(random_stream(test->seed, RANDOM_BOOTSTRAP), 1),
-                               &into->sharpe_low, &into->sharpe_high, error);
+        return sharpe_interval(replay_curve(test->replay),
+                               random_branch(random_stream(test->seed, RANDOM_BOOTSTRAP), 1), &into->sharpe_low,
+                               &into->sharpe_high, error);
     }
 }
 
@@ -104,8 +105,8 @@ static bool is_unreadable(const Measurements *measured, Verdict *verdict) {
         verdict_add_sentence(verdict, "There are only %u test bars, and it takes %d to tell an edge from luck.",
                              replay_curve(replay)->count, FEWEST_BARS);
     else if (bets_of(replay) < FEWEST_TRADES)
-        verdict_add_sentence(verdict, "The test bars saw %.0f trade%s, and it takes %d to tell timing from luck.", trades,
-                             trades == 1 ? "" : "s", FEWEST_TRADES);
+        verdict_add_sentence(verdict, "The test bars saw %.0f trade%s, and it takes %d to tell timing from luck.",
+                             trades, trades == 1 ? "" : "s", FEWEST_TRADES);
     return verdict_exists(verdict);
 }
 
@@ -130,7 +131,8 @@ static double least_p_value(const Skill *skill) { return student_tail(sqrt(skill
 static Finding weigh(const Measurements *measured, Verdict *verdict) {
     const Replay *replay = measured->test->replay;
     const Curve *curve = replay_curve(replay);
-    double p_value = measured->skill.p_value, level = verdict->evidence[EVIDENCE_LEVEL], growth = curve_log_return(curve);
+    double p_value = measured->skill.p_value, level = verdict->evidence[EVIDENCE_LEVEL],
+           growth = curve_log_return(curve);
     bool profits = growth > 0, passes = p_value <= level, nearly = !passes && p_value <= FALSE_EDGE_RATE;
     double change = fabs(expm1(growth));
     verdict_add_sentence(verdict, "On %s test bars the strategy %s %s after costs,", format_count(curve->count).text,
@@ -153,8 +155,10 @@ static Finding weigh(const Measurements *measured, Verdict *verdict) {
 static bool check_reach(const Measurements *measured, Verdict *verdict, Error *error) {
     const Test *test = measured->test;
     Doubt doubt = {""};
-    if (curve_log_return(replay_curve(test->replay)) > 0 && measured->skill.p_value <= FALSE_EDGE_RATE && !only_holds(test))
-        TRY(find_unreachable_profit(&measured->rows, &measured->skill, verdict->evidence[EVIDENCE_LEVEL], &doubt, error));
+    if (curve_log_return(replay_curve(test->replay)) > 0 && measured->skill.p_value <= FALSE_EDGE_RATE &&
+        !only_holds(test))
+        TRY(find_unreachable_profit(&measured->rows, &measured->skill, verdict->evidence[EVIDENCE_LEVEL], &doubt,
+                                    error));
     if (test->trusts_data) {
         verdict_add_sentence(verdict, "You vouched for the data, so its checks decided nothing.");
         if (*doubt.text) verdict_add_caveat(verdict, "%s", doubt.text);
@@ -168,15 +172,18 @@ static bool check_reach(const Measurements *measured, Verdict *verdict, Error *e
 static void explain_level(const Measurements *measured, Verdict *verdict) {
     const Test *test = measured->test;
     const double *evidence = verdict->evidence;
-    verdict_add_sentence(verdict, "This is look %u at these test dates%s", test->look.number, test->tried > 1 ? "" : ",");
+    verdict_add_sentence(verdict, "This is look %u at these test dates%s", test->look.number,
+                         test->tried > 1 ? "" : ",");
     if (test->tried > 1) verdict_add_sentence(verdict, "and the best of %s tried,", format_count(test->tried).text);
-    verdict_add_sentence(verdict, "so an edge needs p <= %.2g, which holds the chance of a false one over all looks to 5%%.",
+    verdict_add_sentence(verdict,
+                         "so an edge needs p <= %.2g, which holds the chance of a false one over all looks to 5%%.",
                          evidence[EVIDENCE_LEVEL]);
     if (test->look.in_database > test->look.number)
         verdict_add_sentence(verdict, "The database holds %s looks in all.", format_count(test->look.in_database).text);
     if (verdict->finding == FINDING_EDGE) return;
     if (least_p_value(&measured->skill) > evidence[EVIDENCE_LEVEL])
-        verdict_add_sentence(verdict, "These bars and trades cannot give a p below %.2g, so only more can show an edge.",
+        verdict_add_sentence(verdict,
+                             "These bars and trades cannot give a p below %.2g, so only more can show an edge.",
                              least_p_value(&measured->skill));
     else if (verdict->finding == FINDING_NO_EDGE)
         verdict_add_sentence(verdict,

@@ -12,27 +12,27 @@ typedef enum { FINDING_UNTESTED, FINDING_INCONCLUSIVE, FINDING_NO_EDGE, FINDING_
 extern const char *const FINDING_NAMES[FINDING_COUNT];
 
 /* X(constant, JSON key and SQL column). Sharpe ratios and alpha are yearly. */
-#define EVIDENCE(X)                                                                                          \
-    X(EVIDENCE_P_VALUE, "p_value")                                                                           \
-    X(EVIDENCE_LEVEL, "level")         /* the largest p-value that counts as an edge */                      \
-    X(EVIDENCE_LOOK, "look")           /* from 1 */                                                          \
-    X(EVIDENCE_STATISTIC, "statistic") /* the skill, or what was ranked among permutations */                \
-    X(EVIDENCE_DRAWS, "draws")         /* its terms, or the permutations */                                  \
-    X(EVIDENCE_SHARPE_LOW, "sharpe_low")                                                                     \
-    X(EVIDENCE_SHARPE_HIGH, "sharpe_high")                                                                   \
-    X(EVIDENCE_PROBABILISTIC_SHARPE, "probabilistic_sharpe")                                                 \
-    X(EVIDENCE_DETECTABLE_SHARPE, "detectable_sharpe")                                                       \
-    X(EVIDENCE_BREAK_EVEN_FEE, "break_even_fee")                                                             \
-    X(EVIDENCE_NETWORKS_TRIED, "networks_tried")                                                             \
-    X(EVIDENCE_LUCKIEST_SHARPE, "luckiest_sharpe") /* what the best of those would show with no skill */     \
-    X(EVIDENCE_DEFLATED_SHARPE, "deflated_sharpe") /* the confidence that training's ratio is above that */  \
-    X(EVIDENCE_TIMING, "timing")                   /* this and the next sum to the statistic */              \
-    X(EVIDENCE_SELECTION, "selection")                                                                       \
-    X(EVIDENCE_ALPHA, "alpha") /* after costs, against the markets' mean */                                  \
-    X(EVIDENCE_BETA, "beta")                                                                                 \
-    X(EVIDENCE_LATE_SHARPE, "sharpe_a_bar_late")                                                             \
-    X(EVIDENCE_COSTLY_SHARPE, "sharpe_at_double_costs")                                                      \
-    X(EVIDENCE_TRIED, "tried") /* how many the user says that this is the best of */                         \
+#define EVIDENCE(X)                                                                                         \
+    X(EVIDENCE_P_VALUE, "p_value")                                                                          \
+    X(EVIDENCE_LEVEL, "level")         /* the largest p-value that counts as an edge */                     \
+    X(EVIDENCE_LOOK, "look")           /* from 1 */                                                         \
+    X(EVIDENCE_STATISTIC, "statistic") /* the skill, or what was ranked among permutations */               \
+    X(EVIDENCE_DRAWS, "draws")         /* its terms, or the permutations */                                 \
+    X(EVIDENCE_SHARPE_LOW, "sharpe_low")                                                                    \
+    X(EVIDENCE_SHARPE_HIGH, "sharpe_high")                                                                  \
+    X(EVIDENCE_PROBABILISTIC_SHARPE, "probabilistic_sharpe")                                                \
+    X(EVIDENCE_DETECTABLE_SHARPE, "detectable_sharpe")                                                      \
+    X(EVIDENCE_BREAK_EVEN_FEE, "break_even_fee")                                                            \
+    X(EVIDENCE_NETWORKS_TRIED, "networks_tried")                                                            \
+    X(EVIDENCE_LUCKIEST_SHARPE, "luckiest_sharpe") /* what the best of those would show with no skill */    \
+    X(EVIDENCE_DEFLATED_SHARPE, "deflated_sharpe") /* the confidence that training's ratio is above that */ \
+    X(EVIDENCE_TIMING, "timing")                   /* this and the next sum to the statistic */             \
+    X(EVIDENCE_SELECTION, "selection")                                                                      \
+    X(EVIDENCE_ALPHA, "alpha") /* after costs, against the markets' mean */                                 \
+    X(EVIDENCE_BETA, "beta")                                                                                \
+    X(EVIDENCE_LATE_SHARPE, "sharpe_a_bar_late")                                                            \
+    X(EVIDENCE_COSTLY_SHARPE, "sharpe_at_double_costs")                                                     \
+    X(EVIDENCE_TRIED, "tried")                   /* how many the user says that this is the best of */      \
     X(EVIDENCE_DATABASE_LOOKS, "database_looks") /* at any market and dates, this one included */
 
 #define EVIDENCE_CONSTANT(constant, key) constant,

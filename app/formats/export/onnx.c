@@ -124,7 +124,8 @@ static bool add_committee(Builder *builder, Error *error) {
     }
     if (count == 0) return FAIL(error, "the committee has no network, so there is nothing for ONNX to hold");
     Tensor lowest = real(lowest_signal(committee->sizing.positions));
-    onnx_output(graph, &(OnnxPort){"signals", "that of each member that is a network, in order", ONNX_FLOAT, 1, {count}},
+    onnx_output(graph,
+                &(OnnxPort){"signals", "that of each member that is a network, in order", ONNX_FLOAT, 1, {count}},
                 minimum(maximum(signals, lowest), real(1)));
     return true;
 }

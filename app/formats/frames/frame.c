@@ -81,7 +81,8 @@ FrameValue frame_next_cell(FrameRows *rows) {
     memcpy(&cell.whole, column->values.bytes + row * sizeof cell.whole, sizeof cell.whole);
     memcpy(&cell.number, &cell.whole, sizeof cell.number);
     if (cell.kind != FRAME_TEXT) return cell;
-    for (; place->number < cell.whole; place->number++) place->offset += strlen(column->texts.bytes + place->offset) + 1;
+    for (; place->number < cell.whole; place->number++)
+        place->offset += strlen(column->texts.bytes + place->offset) + 1;
     cell.text = column->texts.bytes + place->offset;
     return cell;
 }

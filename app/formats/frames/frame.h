@@ -47,7 +47,7 @@ typedef struct {
     struct TextPlace {
         int64_t number;
         size_t offset;
-    } *places; /* [columns] */
+    } * places; /* [columns] */
 } FrameRows;
 
 /* Only the field of its kind means anything; a time is `whole`. */

@@ -72,7 +72,9 @@ void json_put_number(Json *json, const char *key, double value) {
     /* An integer has no negative zero. */
     bool is_whole = fabs(value) < 1e15 && value == trunc(value) && !(value == 0 && signbit(value));
     json_put_value(json, key,
-                   !isfinite(value) ? json_null() : is_whole ? json_integer((json_int_t)value) : json_real(value));
+                   !isfinite(value) ? json_null()
+                   : is_whole       ? json_integer((json_int_t)value)
+                                    : json_real(value));
 }
 
 void json_put_float(Json *json, const char *key, float value) {

@@ -34,7 +34,9 @@ static const char *zero_ending(float value) { return value == 0 && signbit(value
 
 static void append_node(Buffer *text, const NodeGene *node, Model model) {
     bool is_output = node->id - FIRST_OUTPUT_ID < DECISION_COUNT;
-    const char *output = !is_output ? "" : model == MODEL_COMMITTEE ? "signal" : DECISION_NAMES[node->id - FIRST_OUTPUT_ID];
+    const char *output = !is_output                 ? ""
+                         : model == MODEL_COMMITTEE ? "signal"
+                                                    : DECISION_NAMES[node->id - FIRST_OUTPUT_ID];
     buffer_printf(text, "{\"id\":%u,%s%s%s\"bias\":%.9g%s,\"activation\":\"%s\",\"aggregation\":\"%s\"}", node->id,
                   is_output ? "\"output\":\"" : "", output, is_output ? "\"," : "", (double)node->bias,
                   zero_ending(node->bias), ACTIVATION_NAMES[node->activation], AGGREGATION_NAMES[node->aggregation]);

@@ -3,7 +3,8 @@
 #include <math.h>
 
 static void put_figures(Json *json, const Figures *figures) {
-    for (int figure = 0; figure < FIGURE_COUNT; figure++) json_put_number(json, FIGURE_NAMES[figure], figures->of[figure]);
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        json_put_number(json, FIGURE_NAMES[figure], figures->of[figure]);
 }
 
 static void put_time(Json *json, const char *key, const Summary *summary, int64_t time) {

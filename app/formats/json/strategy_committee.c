@@ -31,7 +31,9 @@ static const SizingKey SIZING_KEYS[] = {
 };
 _Static_assert(SIGNAL_PRODUCTS == 3, "each product has two keys");
 
-static double *figure_in(Sizing *sizing, const SizingKey *figure) { return (double *)((char *)sizing + figure->offset); }
+static double *figure_in(Sizing *sizing, const SizingKey *figure) {
+    return (double *)((char *)sizing + figure->offset);
+}
 
 static void put_member(Json *json, const Member *member, const Strategy *strategy) {
     json_begin_object(json, NULL);
@@ -107,7 +109,8 @@ bool committee_from_json(json_t *object, Strategy *strategy, Error *error) {
     committee->trend_bars = (uint32_t)trend_bars;
     committee->sizing.positions = strategy->terms.rules.positions;
     for (const SizingKey *figure = SIZING_KEYS; figure < SIZING_KEYS + COUNT_OF(SIZING_KEYS); figure++)
-        TRY(read_number(sizing, figure->key, figure->least, figure->most, figure_in(&committee->sizing, figure), error));
+        TRY(read_number(sizing, figure->key, figure->least, figure->most, figure_in(&committee->sizing, figure),
+                        error));
     for (uint32_t i = 0; i < strategy->features.count; i++)
         TRY(number_from_json(json_array_get(drivers, i), "a driver", -LARGEST, LARGEST, &committee->drivers[i], error));
     if (json_array_size(members) == 0) return FAIL(error, "the committee has no members");

@@ -161,7 +161,8 @@ static bool read_symbols(json_t *document, Strategy *strategy, Error *error) {
     strategy->symbol_count = (uint32_t)count;
     strategy->input_count = (uint32_t)(all - count);
     for (size_t i = 0; i < all; i++) {
-        const char *symbol = json_string_value(i < count ? json_array_get(traded, i) : json_array_get(inputs, i - count));
+        const char *symbol =
+            json_string_value(i < count ? json_array_get(traded, i) : json_array_get(inputs, i - count));
         if (!symbol) return FAIL(error, "a symbol is not a text");
         TRY(strategy->symbols[i] = memory_copy_text(symbol, error));
     }
@@ -237,9 +238,10 @@ bool strategy_file_parse(const char *text, RunStrategy *run, Error *error) {
     json_t *document = NULL, *champion;
     Strategy *strategy = &run->strategy;
     *run = (RunStrategy){0};
-    bool ok = check_size(text, error) && parse_json(text, &document, error) && read_origin(document, strategy, error) &&
-              unpack_json(document, error, "{s:o}", strategy->model == MODEL_COMMITTEE ? "committee" : "genome", &champion) &&
-              read_champion(champion, strategy, error);
+    bool ok =
+        check_size(text, error) && parse_json(text, &document, error) && read_origin(document, strategy, error) &&
+        unpack_json(document, error, "{s:o}", strategy->model == MODEL_COMMITTEE ? "committee" : "genome", &champion) &&
+        read_champion(champion, strategy, error);
     if (ok) read_run(document, run);
     return end_reading(document, ok, error);
 }
@@ -251,7 +253,8 @@ static bool read_whole(FILE *file, Buffer *text, Error *error) {
     while (!feof(file) && !ferror(file) && !text->failed && text->size <= STRATEGY_MOST_BYTES);
     if (ferror(file)) return FAIL(error, "%s", strerror(errno));
     TRY(buffer_check(text, error));
-    return (text->size > 0 && strlen(text->bytes) == text->size && text->bytes[strspn(text->bytes, " \t\r\n")] == '{') ||
+    return (text->size > 0 && strlen(text->bytes) == text->size &&
+            text->bytes[strspn(text->bytes, " \t\r\n")] == '{') ||
            FAIL(error, "this is not a strategy, as `export format=json` writes it");
 }
 

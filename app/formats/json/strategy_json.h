@@ -33,7 +33,9 @@ typedef struct {
 RunLabel run_strategy_label(const RunStrategy *run);
 
 /* The run's finding, or "unknown". It holds only small letters and hyphens. */
-static inline const char *run_strategy_verdict(const RunStrategy *run) { return *run->verdict ? run->verdict : "unknown"; }
+static inline const char *run_strategy_verdict(const RunStrategy *run) {
+    return *run->verdict ? run->verdict : "unknown";
+}
 
 /* Adds `verdict` and `caveats` to the open object. */
 void run_strategy_put_verdict(Json *json, const RunStrategy *run);

@@ -14,6 +14,7 @@ void committee_put_json(Json *json, const char *key, const Strategy *strategy);
 MUST_CHECK bool committee_from_json(json_t *object, Strategy *strategy, Error *error);
 
 /* Each leaves its result alone where the value is absent or null. */
-MUST_CHECK bool number_from_json(json_t *value, const char *key, double least, double most, double *number, Error *error);
+MUST_CHECK bool number_from_json(json_t *value, const char *key, double least, double most, double *number,
+                                 Error *error);
 MUST_CHECK bool choice_from_json(json_t *value, const char *key, const char *const *names, int count, int *choice,
                                  Error *error);

@@ -35,7 +35,8 @@ static void put_rules(Json *json, Rules rules) {
     json_begin_object(json, "rules");
     json_put_text(json, "positions", POSITIONS_NAMES[rules.positions]);
     for (const RuleKey *rule = RULE_KEYS; rule < RULE_KEYS + COUNT_OF(RULE_KEYS); rule++)
-        json_put_number(json, rule->key, rule->zero_is_none && *rule_in(&rules, rule) == 0 ? NAN : *rule_in(&rules, rule));
+        json_put_number(json, rule->key,
+                        rule->zero_is_none && *rule_in(&rules, rule) == 0 ? NAN : *rule_in(&rules, rule));
     json_end_object(json);
 }
 

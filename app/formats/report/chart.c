@@ -49,7 +49,8 @@ void chart_put_json(Json *json, const char *key, Chart *chart, size_t most) {
     size_t count = row_count(chart), stretches = count <= most ? count : MAX(most / (2 * (chart->width - 1)), 1);
     json->failed |= chart->values.failed;
     json_begin_array(json, key);
-    for (size_t i = 0; i < stretches; i++) put_extremes(json, chart, i * count / stretches, (i + 1) * count / stretches);
+    for (size_t i = 0; i < stretches; i++)
+        put_extremes(json, chart, i * count / stretches, (i + 1) * count / stretches);
     json_end_array(json);
     buffer_destroy(&chart->values);
 }

@@ -4,7 +4,8 @@
 #include "data/base/memory.h"
 
 extern const char REPORT_HTML[], REPORT_CSS[], REPORT_FORMATS_JS[], REPORT_CHARTS_JS[], REPORT_NETWORK_JS[],
-    REPORT_TRADES_JS[], REPORT_ACCOUNTS_JS[], REPORT_RISK_JS[], REPORT_HOLDINGS_JS[], REPORT_MEMBERS_JS[], REPORT_SECTIONS_JS[];
+    REPORT_TRADES_JS[], REPORT_ACCOUNTS_JS[], REPORT_RISK_JS[], REPORT_HOLDINGS_JS[], REPORT_MEMBERS_JS[],
+    REPORT_SECTIONS_JS[];
 
 #ifdef WITHOUT_DYGRAPHS
 static const char DYGRAPHS_JS[] = "", DYGRAPHS_NOTICE[] = "";
@@ -44,7 +45,8 @@ static bool fill_page(const char *data, Buffer *page, Error *error) {
         {"/* holdings.js */", REPORT_HOLDINGS_JS, append_code}, {"/* members.js */", REPORT_MEMBERS_JS, append_code},
         {"/* sections.js */", REPORT_SECTIONS_JS, append_code},
     };
-    if (!*DYGRAPHS_JS) return FAIL(error, "this build has no chart library. Install libjs-dygraphs and build again; where there is no "
+    if (!*DYGRAPHS_JS)
+        return FAIL(error, "this build has no chart library. Install libjs-dygraphs and build again; where there is no "
                            "such package, as on Ubuntu 22.04, docs/report.md says how to take it from npm");
     const char *rest = REPORT_HTML;
     for (size_t i = 0; i < COUNT_OF(parts); i++) {

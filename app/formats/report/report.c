@@ -9,7 +9,8 @@
 enum { MOST_CELLS = 40000, MOST_STRETCHES = 400, FEWEST_STRETCHES = 12 };
 
 static void put_figure_forms(Json *json) {
-    static const char *const FORMS[] = {[SHOWN_AS_PERCENT] = "percent", [SHOWN_AS_RATIO] = "ratio", [SHOWN_AS_COUNT] = "count"};
+    static const char *const FORMS[] = {
+        [SHOWN_AS_PERCENT] = "percent", [SHOWN_AS_RATIO] = "ratio", [SHOWN_AS_COUNT] = "count"};
     json_begin_array(json, "figures");
     for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
         json_begin_object(json, NULL);

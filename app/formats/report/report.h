@@ -7,8 +7,8 @@
 /* One period of results, with two points or more. */
 typedef struct {
     const char *name;
-    Summary summary; /* the portfolio's */
-    Track track;     /* likewise */
+    Summary summary;     /* the portfolio's */
+    Track track;         /* likewise */
     const Range *ranges; /* [markets] */
     /* Both are NULL where the targets were not kept. */
     const Targets *targets;

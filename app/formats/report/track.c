@@ -9,7 +9,8 @@ bool track_of_curves(Track *track, const Curve *own, const Curve *const baseline
     track->count = own->count;
     for (uint32_t i = 0; i < own->count; i++) {
         TrackPoint *point = &track->points[i];
-        *point = (TrackPoint){own->time[i], equity_log(own->equity[i]), .net = own->position[i], .gross = own->gross[i]};
+        *point =
+            (TrackPoint){own->time[i], equity_log(own->equity[i]), .net = own->position[i], .gross = own->gross[i]};
         for (int b = 0; b < BASELINE_COUNT; b++)
             point->baselines[b] = baselines[b] ? equity_log(baselines[b]->equity[i]) : NAN;
     }
@@ -39,7 +40,8 @@ static void put_months(Json *json, const Track *track) {
         json_begin_array(json, NULL);
         json_put_integer(json, NULL, month);
         put_rounded(json, round_to(point->equity - before->equity, 1e6));
-        put_rounded(json, round_to(point->baselines[BASELINE_BUY_AND_HOLD] - before->baselines[BASELINE_BUY_AND_HOLD], 1e6));
+        put_rounded(json,
+                    round_to(point->baselines[BASELINE_BUY_AND_HOLD] - before->baselines[BASELINE_BUY_AND_HOLD], 1e6));
         json_end_array(json);
         before = point;
     }

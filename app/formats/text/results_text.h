@@ -3,9 +3,9 @@
 
 #include "app/core/trading/baselines.h"
 #include "app/formats/text/page.h"
+#include "app/formats/text/table.h"
 #include "data/base/text.h"
 #include "data/periods.h"
-#include "app/formats/text/table.h"
 
 ShortText format_figure(const Figures *figures, Figure figure);
 

@@ -1,8 +1,8 @@
 /* A table with aligned columns. Cells are added in reading order, and the first row is the heading. */
 #pragma once
 
-#include "data/base/buffer.h"
 #include "app/formats/text/page.h"
+#include "data/base/buffer.h"
 
 /* Starts as {.alignment = "lrr"}: a letter for each column, left or right. */
 typedef struct {

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "app/core/trading/quantile.h"
 #include "app/formats/text/results_text.h"
 #include "app/formats/text/verdict_text.h"
 #include "data/base/memory.h"
-#include "app/core/trading/quantile.h"
 #include "data/times.h"
 
 static const char PERMUTATIONS_TITLE[] = "Permutation verdict", WALK_TITLE[] = "Walk-forward verdict";

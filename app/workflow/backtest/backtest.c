@@ -9,9 +9,9 @@
 #include "app/workflow/verdicts/judge_backtest.h"
 #include "data/base/memory.h"
 #include "data/base/text.h"
+#include "data/periods.h"
 #include "data/reader/targets.h"
 #include "data/times.h"
-#include "data/periods.h"
 
 /* Takes each market's bars from `first` on. One with too few is left out, unless all are. */
 static bool choose_bars(Task *task, Backtest *backtest, uint32_t first, Error *error) {
@@ -37,7 +37,8 @@ static bool choose_bars(Task *task, Backtest *backtest, uint32_t first, Error *e
     return ok;
 }
 
-static bool take_stated(Task *task, const Bars *bars, const StatedMarket *stated, uint32_t count, MarketTargets *targets, Error *error) {
+static bool take_stated(Task *task, const Bars *bars, const StatedMarket *stated, uint32_t count,
+                        MarketTargets *targets, Error *error) {
     const Settings *settings = &task->settings;
     const bool *trades = settings->rebalance ? stated->stated : stated->changed;
     for (uint32_t i = 0; count > 0 && i <= count; i++) {
@@ -57,13 +58,16 @@ static bool read_user_targets(Task *task, Backtest *backtest, Error *error) {
     Targets *targets = &backtest->decisions.targets;
     ReadOptions options = settings_read_options(&task->settings);
     StatedTargets stated;
-    bool ok = task->target_table
-                  ? read_target_arrays(task->target_table, reading->markets, reading->market_count, &options, &stated, error)
-                  : read_targets(task->settings.targets, reading->markets, reading->market_count, &options, &stated, error);
-    for (size_t i = 0; i < stated.warnings.count; i++) warn_of_reader_flaw(task, stated.warnings.kinds[i], stated.warnings.texts[i]);
+    bool ok =
+        task->target_table
+            ? read_target_arrays(task->target_table, reading->markets, reading->market_count, &options, &stated, error)
+            : read_targets(task->settings.targets, reading->markets, reading->market_count, &options, &stated, error);
+    for (size_t i = 0; i < stated.warnings.count; i++)
+        warn_of_reader_flaw(task, stated.warnings.kinds[i], stated.warnings.texts[i]);
     ok = ok && targets_create(targets, &backtest->traded, false, error);
     for (uint32_t m = 0; ok && m < backtest->traded.market_count; m++)
-        ok = take_stated(task, &reading->markets[m], &stated.markets[m], backtest->traded.ranges[m].count, &targets->markets[m], error);
+        ok = take_stated(task, &reading->markets[m], &stated.markets[m], backtest->traded.ranges[m].count,
+                         &targets->markets[m], error);
     stated_targets_destroy(&stated);
     return ok;
 }
@@ -75,7 +79,8 @@ static bool follow_user(Task *task, Backtest *backtest, Error *error) {
     if (*settings->run) return FAIL_USAGE(error, "choose one of `targets` and `run`");
     if (*settings->strategy) return FAIL_USAGE(error, "choose one of `targets` and `strategy`");
     *terms = settings_terms(settings);
-    return read_task_markets(task, AS_READ, false, reading, error) && read_costs(task, reading, &terms->by_symbol, error) &&
+    return read_task_markets(task, AS_READ, false, reading, error) &&
+           read_costs(task, reading, &terms->by_symbol, error) &&
            markets_create(&backtest->inputs.markets, reading->markets, reading->market_count, terms, error) &&
            choose_bars(task, backtest, 0, error) && read_user_targets(task, backtest, error);
 }
@@ -91,18 +96,22 @@ static void warn_of_overlap(Task *task, Backtest *backtest) {
         if (range.count && end > first) backtest->seen_bars += end - first;
     }
     if (backtest->seen_bars == 0) return;
-    task_warn(task, "%s%s%s of the %s bars traded overlap the time that the %s was trained or chosen on (%s to %s), so these "
-                    "figures flatter it",
+    task_warn(task,
+              "%s%s%s of the %s bars traded overlap the time that the %s was trained or chosen on (%s to %s), so these "
+              "figures flatter it",
               markets->count == 1 ? markets->bars->market : "", markets->count == 1 ? ": " : "",
               format_count(backtest->seen_bars).text, format_count(backtest->traded.bar_count).text,
-              MODEL_NAMES[strategy->model], time_format(strategy->seen_from, from), time_format(strategy->seen_until, until));
+              MODEL_NAMES[strategy->model], time_format(strategy->seen_from, from),
+              time_format(strategy->seen_until, until));
 }
 
 static bool follow_strategy(Task *task, Backtest *backtest, Error *error) {
     Strategy *strategy = &backtest->source.strategy;
     StrategyInputs *inputs = &backtest->inputs;
-    if (task->settings.rebalance) return FAIL_USAGE(error, "`rebalance` is for `targets`; a strategy decides when it trades");
-    TRY(load_strategy(task, LATEST_RUN, &backtest->source, error) && read_strategy_markets(task, strategy, &backtest->reading, error));
+    if (task->settings.rebalance)
+        return FAIL_USAGE(error, "`rebalance` is for `targets`; a strategy decides when it trades");
+    TRY(load_strategy(task, LATEST_RUN, &backtest->source, error) &&
+        read_strategy_markets(task, strategy, &backtest->reading, error));
     TRY(strategy_inputs_create(inputs, strategy, &backtest->reading, error) &&
         choose_bars(task, backtest, strategy_first_bar(strategy), error));
     warn_of_overlap(task, backtest);
@@ -121,7 +130,8 @@ static void suggest_predict(Task *task, const Backtest *backtest) {
 
 static bool write_report(Task *task, const Backtest *backtest, Error *error) {
     BacktestOutcome outcome = {backtest->of_targets ? NULL : &backtest->source, &backtest->source.strategy.terms,
-                               &backtest->decisions.targets, &backtest->comparison, task->settings.no_verdict ? NULL : &backtest->verdict};
+                               &backtest->decisions.targets, &backtest->comparison,
+                               task->settings.no_verdict ? NULL : &backtest->verdict};
     return write_backtest_report(task, &outcome, error);
 }
 
@@ -135,9 +145,10 @@ static bool run_backtest(Task *task, Backtest *backtest, Error *error) {
     describe_costs(task, markets, backtest->traded.ranges);
     TRY(comparison_run(&backtest->comparison, markets, targets, error));
     warn_of_short_span(task, NULL, replay_curve(replay));
-    TRY(backtest_judge(settings, backtest->of_targets ? NULL : &backtest->source.strategy, targets, replay, &backtest->verdict, error));
+    TRY(backtest_judge(settings, backtest->of_targets ? NULL : &backtest->source.strategy, targets, replay,
+                       &backtest->verdict, error));
     if (*settings->report) TRY(write_report(task, backtest, error));
-if (!backtest->of_targets && !settings->json) suggest_predict(task, backtest);
+    if (!backtest->of_targets && !settings->json) suggest_predict(task, backtest);
     return describe_backtest(task, backtest, error);
 }
 

@@ -37,7 +37,8 @@ bool export_command(Task *task, Error *error) {
     }
     ok = ok && task_write_file(task, path, &bytes, error);
     if (ok && strcmp(path, "-") != 0) {
-        task_note(task, "The verdict on this %s: %s", MODEL_NAMES[source.strategy.model], run_strategy_verdict(&source));
+        task_note(task, "The verdict on this %s: %s", MODEL_NAMES[source.strategy.model],
+                  run_strategy_verdict(&source));
         if (format == export_format_find("json")) hint_at_predict(task, path);
     }
     buffer_destroy(&bytes);

@@ -24,7 +24,8 @@ static void add_columns(Frame *frame, const BarColumns *columns) {
     if (columns->funding) frame_add_column(frame, "funding");
     for (uint32_t i = 0; columns->extras_of && i < columns->extras_of->extra_count; i++)
         frame_add_column(frame, columns->extras_of->extras[i].name);
-    for (uint32_t i = 0; i < columns->features->count; i++) frame_add_column(frame, columns->features->features[i].name);
+    for (uint32_t i = 0; i < columns->features->count; i++)
+        frame_add_column(frame, columns->features->features[i].name);
 }
 
 /* The nine digits that tell a float from every other. */
@@ -42,7 +43,8 @@ static void add_row(Frame *frame, const BarColumns *columns, const Bars *bars, c
     if (columns->spread) frame_put_number(frame, bars->spread ? bars->spread[t] : NAN);
     if (columns->funding) frame_put_number(frame, bars->funding ? bars->funding[t] : NAN);
     for (uint32_t i = 0; columns->extras_of && i < columns->extras_of->extra_count; i++) {
-        const ExtraColumn *extra = bars == columns->extras_of ? &bars->extras[i] : bars_find_extra(bars, columns->extras_of->extras[i].name);
+        const ExtraColumn *extra =
+            bars == columns->extras_of ? &bars->extras[i] : bars_find_extra(bars, columns->extras_of->extras[i].name);
         frame_put_number(frame, extra && !(extra->carried && extra->carried[t]) ? extra->values[t] : NAN);
     }
     for (size_t i = 0; i < columns->features->count; i++)
@@ -66,18 +68,23 @@ static bool add_rows(Task *task, Frame *frame, const Reading *reading, const Bar
     add_columns(frame, columns);
     for (uint32_t m = 0; m < reading->market_count; m++)
         for (size_t t = 0; t < reading->markets[m].count; t++) {
-            add_row(frame, columns, &reading->markets[m], m < columns->tables.count ? &columns->tables.tables[m] : NULL, t);
-            if (!task->wants_frames && frame_row_count(frame) >= ROWS_A_PIECE) TRY(stream_piece(task, frame, columns, error));
+            add_row(frame, columns, &reading->markets[m], m < columns->tables.count ? &columns->tables.tables[m] : NULL,
+                    t);
+            if (!task->wants_frames && frame_row_count(frame) >= ROWS_A_PIECE)
+                TRY(stream_piece(task, frame, columns, error));
         }
     return task->wants_frames || stream_piece(task, frame, columns, error);
 }
 
 bool give_bar_rows(Task *task, const Reading *reading, const FeatureSet *features, Error *error) {
-    BarColumns columns = {.symbol = reading->market_count > 1 || task->wants_frames, .prices = task->settings.bars, .features = features};
-    for (const Bars *bars = reading->markets; columns.prices && bars < reading->markets + reading->market_count; bars++) {
+    BarColumns columns = {
+        .symbol = reading->market_count > 1 || task->wants_frames, .prices = task->settings.bars, .features = features};
+    for (const Bars *bars = reading->markets; columns.prices && bars < reading->markets + reading->market_count;
+         bars++) {
         columns.spread |= bars->spread != NULL;
         columns.funding |= bars->funding != NULL;
-        if (task->wants_frames && (!columns.extras_of || bars->extra_count > columns.extras_of->extra_count)) columns.extras_of = bars;
+        if (task->wants_frames && (!columns.extras_of || bars->extra_count > columns.extras_of->extra_count))
+            columns.extras_of = bars;
     }
     FeatureRequest request = {features, reading->markets, reading->market_count,
                               longest_bar_size(reading->markets, NULL, reading->market_count), false};

@@ -1,10 +1,10 @@
-#include "data/base/memory.h"
-#include "data/base/text.h"
-#include "data/times.h"
 #include "app/formats/text/table.h"
 #include "app/workflow/inspect/bar_rows.h"
 #include "app/workflow/markets/market_warnings.h"
 #include "app/workflow/markets/task_markets.h"
+#include "data/base/memory.h"
+#include "data/base/text.h"
+#include "data/times.h"
 #include <string.h>
 
 static const char *separator_name(char separator) {
@@ -18,12 +18,6 @@ static const char *separator_name(char separator) {
 }
 
 static const char *decimal_name(char mark) { return mark == ',' ? "comma" : "point"; }
-
-
-
-
-
-
 
 static void put_market(Json *json, const Bars *bars) {
     char text[TIME_TEXT_SIZE];
@@ -86,7 +80,7 @@ static void put_reading(Json *json, const Reading *reading) {
 static void page_file(Page *page, const FileSummary *file) {
     page_styled(page, STYLE_BOLD, "%s", file->name);
     page_line(page, "  text     %s lines of %s, %s-separated, with a decimal %s", format_count(file->line_count).text,
-               file->encoding, separator_name(file->separator), decimal_name(file->decimal_mark));
+              file->encoding, separator_name(file->separator), decimal_name(file->decimal_mark));
     if (file->header_line)
         page_line(page, "  header   line %u", file->header_line);
     else
@@ -108,14 +102,16 @@ static void add_market(Table *table, const Bars *bars) {
 }
 
 static bool page_remarks(Page *page, const Bars *bars, Error *error) {
-    if (bars_have_closes_only(bars)) page_line(page, "%s has closes only, so trades fill at the next close", bars->market);
+    if (bars_have_closes_only(bars))
+        page_line(page, "%s has closes only, so trades fill at the next close", bars->market);
     Buffer names = {0};
     for (uint32_t i = 0; i < bars->extra_count; i++) {
         buffer_printf(&names, "%s%s", i ? ", " : "", bars->extras[i].name);
         if (bars->extras[i].missing) buffer_printf(&names, " (%u missing)", bars->extras[i].missing);
     }
     bool ok = buffer_check(&names, error);
-    if (ok && names.size) page_line(page, "%s has extra columns for `features=column:NAME`: %s", bars->market, names.bytes);
+    if (ok && names.size)
+        page_line(page, "%s has extra columns for `features=column:NAME`: %s", bars->market, names.bytes);
     buffer_destroy(&names);
     return ok;
 }
@@ -124,13 +120,15 @@ static bool page_reading(Task *task, const Reading *reading, Error *error) {
     enum { MOST_SHOWN = 5 };
     Page *page = &task->page;
     uint32_t shown = task->settings.each_market ? UINT32_MAX : MOST_SHOWN;
-    for (uint32_t i = 0; task->argument_count && i < MIN(reading->file_count, shown); i++) page_file(page, &reading->files[i]);
+    for (uint32_t i = 0; task->argument_count && i < MIN(reading->file_count, shown); i++)
+        page_file(page, &reading->files[i]);
     Table table = {.alignment = "lrlllrr"};
     table_add_each(&table, "market|bars|bar size|first time|last time|first close|last close");
     for (uint32_t i = 0; i < reading->market_count; i++) add_market(&table, &reading->markets[i]);
     page_table(page, &table);
     page_blank_line(page);
-    for (uint32_t i = 0; i < MIN(reading->market_count, shown); i++) TRY(page_remarks(page, &reading->markets[i], error));
+    for (uint32_t i = 0; i < MIN(reading->market_count, shown); i++)
+        TRY(page_remarks(page, &reading->markets[i], error));
     if (MAX(reading->market_count, reading->file_count) > shown)
         page_line(page, "Files and remarks are shown for the first %u; `each-market` shows all", shown);
     page_line(page, "%zu warning%s", task->warnings.count, task->warnings.count == 1 ? "" : "s");
@@ -144,7 +142,8 @@ static bool inspect(Task *task, Reading *reading, Error *error) {
         TRY(feature_set_parse(settings->features, &features, error));
     if (*settings->add_features) TRY(feature_set_add(&features, settings->add_features, error));
     bool as_rows = settings->bars || features.count;
-    if (as_rows && settings->json) return FAIL_USAGE(error, "`bars` and `features` print CSV, and do not go with `json`");
+    if (as_rows && settings->json)
+        return FAIL_USAGE(error, "`bars` and `features` print CSV, and do not go with `json`");
     TRY(read_task_markets(task, AS_READ, true, reading, error) &&
         warn_of_flawed_data(task, reading->markets, reading->market_count, NULL, error));
     const char *words = strstr(task->description, " inspect "); /* of a command line, all of which suit `train` too */

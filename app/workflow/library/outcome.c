@@ -24,8 +24,8 @@ static void warn_of_large_rates(Task *task) {
                  {"risk", task->settings.committee.risk}};
     for (size_t i = 0; i < COUNT_OF(rates); i++)
         if (fabs(rates[i].value) >= 1)
-            task_warn(task, "`%s` is %g%%; if you meant %g%%, write the percent sign", rates[i].name, 100 * rates[i].value,
-                      rates[i].value);
+            task_warn(task, "`%s` is %g%%; if you meant %g%%, write the percent sign", rates[i].name,
+                      100 * rates[i].value, rates[i].value);
 }
 
 /* Only the program's own sentences are respelled, and never a name. */
@@ -37,11 +37,13 @@ static bool respell_sentences(const Task *task, json_t *value, bool is_sentence)
         ok = !text.failed && json_string_set_nocheck(value, text.bytes) == 0;
         buffer_destroy(&text);
     }
-    for (size_t i = 0; i < json_array_size(value); i++) ok &= respell_sentences(task, json_array_get(value, i), is_sentence);
+    for (size_t i = 0; i < json_array_size(value); i++)
+        ok &= respell_sentences(task, json_array_get(value, i), is_sentence);
     for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
         const char *key = json_object_iter_key(at);
         ok &= respell_sentences(task, json_object_iter_value(at),
-                                strcmp(key, "reason") == 0 || strcmp(key, "caveats") == 0 || strcmp(key, "warnings") == 0);
+                                strcmp(key, "reason") == 0 || strcmp(key, "caveats") == 0 ||
+                                    strcmp(key, "warnings") == 0);
     }
     return ok;
 }
@@ -103,10 +105,12 @@ static bool run_command(Task *task, CommandFunction *command, Error *error) {
     task->page.coloured = task->listener.colour;
     task->stage_started = clock_seconds();
     if (is_object) json_begin_object(&task->json, NULL);
-    if (command(task, error) && complete_document(task, is_object, error) && (task->streamed || pass_on_result(task, error)))
+    if (command(task, error) && complete_document(task, is_object, error) &&
+        (task->streamed || pass_on_result(task, error)))
         return true;
     if (task->saved_run_id && error->kind == ERROR_FAILED)
-        return FAIL(error, "%s. The run is saved; see it with: `show run=%" PRId64 "`", error->message, task->saved_run_id);
+        return FAIL(error, "%s. The run is saved; see it with: `show run=%" PRId64 "`", error->message,
+                    task->saved_run_id);
     return false;
 }
 

@@ -50,7 +50,8 @@ static EvotradeStatus conclude(EvotradeRequest *request, bool ok) {
     if (ok) request->error = (Error){0};
     if (!ok && request->error.kind == ERROR_NONE) request->error.kind = ERROR_FAILED;
     if (!ok) task_respell(&request->task, request->error.message, &text);
-    snprintf(request->message, sizeof request->message, "%s", text.size && !text.failed ? text.bytes : request->error.message);
+    snprintf(request->message, sizeof request->message, "%s",
+             text.size && !text.failed ? text.bytes : request->error.message);
     buffer_destroy(&text);
     return status_of(request);
 }
@@ -63,7 +64,8 @@ EvotradeRequest *evotrade_request(const char *command) {
     uselocale(callers_locale);
     snprintf(request->command, sizeof request->command, "%s", command ? command : "");
     request->task.command = request->command;
-    conclude(request, is_command_name(request->command) || FAIL_USAGE(&request->error, "unknown command \"%s\"", request->command));
+    conclude(request, is_command_name(request->command) ||
+                          FAIL_USAGE(&request->error, "unknown command \"%s\"", request->command));
     return request;
 }
 
@@ -71,7 +73,8 @@ void evotrade_request_free(EvotradeRequest *request) {
     if (!request) return;
     for (uint32_t i = 0; i < request->task.argument_count; i++) memory_free(request->arguments[i]);
     for (uint32_t i = 0; i < request->task.price_table_count; i++) memory_free((void *)request->prices[i].columns);
-    void *owned[] = {request->description, request->arguments, request->prices, (void *)request->targets.columns, request};
+    void *owned[] = {request->description, request->arguments, request->prices, (void *)request->targets.columns,
+                     request};
     for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);
 }
 
@@ -84,7 +87,8 @@ static bool set(Task *task, const char *key, const char *value, Error *error) {
         setting_unknown(key, task->command, false, error);
         return false;
     }
-    if (!setting_applies(setting, task->command)) return FAIL_USAGE(error, "%s does not take `%s`", task->command, setting->name);
+    if (!setting_applies(setting, task->command))
+        return FAIL_USAGE(error, "%s does not take `%s`", task->command, setting->name);
     if (setting_assign(setting, &task->settings, value, error)) return true;
     error_add_context(error, "`%s`", setting->name);
     return false;
@@ -115,7 +119,8 @@ static bool is_complete(const EvotradeTable *table) {
     bool ok = table && table->time_kind <= EVOTRADE_TIMES_ZONED && (table->arrays || !table->array_count) &&
               (table->symbols || !table->symbol_count) &&
               (!table->row_count || (table->times && (table->offsets || table->time_kind != EVOTRADE_TIMES_ZONED)));
-    for (uint32_t i = 0; ok && i < table->array_count; i++) ok = table->arrays[i].name && (table->arrays[i].values || !table->row_count);
+    for (uint32_t i = 0; ok && i < table->array_count; i++)
+        ok = table->arrays[i].name && (table->arrays[i].values || !table->row_count);
     for (uint32_t i = 0; ok && i < table->symbol_count; i++) ok = table->symbols[i] != NULL;
     return ok;
 }
@@ -158,7 +163,8 @@ EvotradeStatus evotrade_set_targets(EvotradeRequest *request, const EvotradeTabl
     return conclude(request, convert_table(&request->targets, targets, "targets", &request->error));
 }
 
-EvotradeStatus evotrade_set_holdings(EvotradeRequest *request, uint32_t count, const char *const *symbols, const double *units) {
+EvotradeStatus evotrade_set_holdings(EvotradeRequest *request, uint32_t count, const char *const *symbols,
+                                     const double *units) {
     if (!is_sound(request)) return status_of(request);
     bool ok = count == 0 || (symbols && units);
     for (uint32_t i = 0; ok && i < count; i++) ok = symbols[i] != NULL;
@@ -218,7 +224,8 @@ EvotradeStatus evotrade_run(EvotradeRequest *request, EvotradeResult **result) {
     if (!is_sound(request)) return status_of(request);
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
         if (strcmp(COMMANDS[i].name, request->command) != 0) continue;
-        if (request->task.argument_count <= COMMANDS[i].most_arguments) return request_run(request, COMMANDS[i].run, result);
+        if (request->task.argument_count <= COMMANDS[i].most_arguments)
+            return request_run(request, COMMANDS[i].run, result);
         return conclude(request, FAIL_USAGE(&request->error, "%s does not expect \"%s\"", request->command,
                                             request->arguments[COMMANDS[i].most_arguments]));
     }

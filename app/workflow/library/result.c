@@ -39,10 +39,14 @@ static json_t *find_value(const EvotradeResult *result, const char *path) {
 
 double evotrade_number(const EvotradeResult *result, const char *path) {
     json_t *value = find_value(result, path);
-    return json_is_number(value) ? json_number_value(value) : json_is_boolean(value) ? (double)json_is_true(value) : NAN;
+    return json_is_number(value)    ? json_number_value(value)
+           : json_is_boolean(value) ? (double)json_is_true(value)
+                                    : NAN;
 }
 
-const char *evotrade_text(const EvotradeResult *result, const char *path) { return json_string_value(find_value(result, path)); }
+const char *evotrade_text(const EvotradeResult *result, const char *path) {
+    return json_string_value(find_value(result, path));
+}
 
 const char *evotrade_output(const EvotradeResult *result, size_t *size) {
     if (size) *size = result ? result->task.output.size : 0;
@@ -54,7 +58,7 @@ bool evotrade_column(const EvotradeResult *result, const char *table, size_t ind
         const Frame *frame = &result->task.frames[i];
         if (strcmp(result->task.frame_names[i], table) != 0 || index >= frame->column_count) continue;
         const FrameColumn *own = &frame->columns[index];
-        *column = (EvotradeColumn){own->name.bytes, own->kinds.size, (const uint8_t *)own->kinds.bytes,
+        *column = (EvotradeColumn){own->name.bytes,   own->kinds.size,  (const uint8_t *)own->kinds.bytes,
                                    own->values.bytes, own->texts.bytes, own->texts.size};
         return true;
     }

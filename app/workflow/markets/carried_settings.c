@@ -34,8 +34,10 @@ void warn_of_released_reading(Task *task, int64_t run_id, const Settings *traine
             append_setting(&flags, setting, trained);
     }
     if (flags.size && !flags.failed)
-        task_warn(task, "run %" PRId64 " was trained with %s, and these prices are being read otherwise; give the same if "
-                        "they come from the same source", run_id, flags.bytes);
+        task_warn(task,
+                  "run %" PRId64 " was trained with %s, and these prices are being read otherwise; give the same if "
+                  "they come from the same source",
+                  run_id, flags.bytes);
     task->lost_message |= flags.failed;
     buffer_destroy(&flags);
 }
@@ -46,7 +48,8 @@ static bool spell_strategy(Settings *own, const Strategy *strategy, Error *error
     Buffer inputs = {0};
     for (uint32_t i = 0; i < strategy->input_count; i++)
         buffer_printf(&inputs, "%s%s", i ? "," : "", strategy->symbols[strategy->symbol_count + i]);
-    bool ok = buffer_check(&inputs, error) && (!inputs.size || setting_assign(setting_find("inputs"), own, inputs.bytes, error));
+    bool ok = buffer_check(&inputs, error) &&
+              (!inputs.size || setting_assign(setting_find("inputs"), own, inputs.bytes, error));
     buffer_destroy(&inputs);
     return ok;
 }
@@ -70,8 +73,8 @@ static void carry(Task *task, const Setting *setting, const Settings *own, const
     }
     if (!source->strategy.knows_its_reading) return;
     setting_format(setting, own, &value);
-    task_warn(task, "`%s` replaces that of %s, which was trained with %s", setting->name, run_strategy_label(source).text,
-              value.size ? value.bytes : "none");
+    task_warn(task, "`%s` replaces that of %s, which was trained with %s", setting->name,
+              run_strategy_label(source).text, value.size ? value.bytes : "none");
     buffer_destroy(&value);
 }
 
@@ -95,7 +98,8 @@ bool apply_carried_settings(Task *task, RunStrategy *source, Error *error) {
         bool given = setting_find(TERM_NAMES[term]) && settings_given(settings, TERM_NAMES[term]);
         for (uint32_t i = 0; given && i < by_symbol.count; i++) by_symbol.rows[i].of[term] = NAN;
     }
-    if (by_symbol.count && !*settings->costs) buffer_printf(&applied, "%seach symbol's costs", applied.size ? ", and " : "");
+    if (by_symbol.count && !*settings->costs)
+        buffer_printf(&applied, "%seach symbol's costs", applied.size ? ", and " : "");
     bool ok = buffer_check(&applied, error);
     if (ok && applied.size) task_note(task, "From %s: %s", run_strategy_label(source).text, applied.bytes);
     buffer_destroy(&applied);

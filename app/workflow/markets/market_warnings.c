@@ -18,7 +18,8 @@ static CostAndMove cost_and_move(const Markets *markets, uint32_t m, Range range
         moves += fabs(bars->close[bar] / bars->close[bar - 1] - 1);
         if (bars->spread) spreads += spread_at(markets, m, bar) / bars->open[bar];
     }
-    return (CostAndMove){round_trip_cost(&markets->rules[m].costs) + spreads / (range.count - 1), moves / (range.count - 1)};
+    return (CostAndMove){round_trip_cost(&markets->rules[m].costs) + spreads / (range.count - 1),
+                         moves / (range.count - 1)};
 }
 
 static bool mentions(const char *name, const char *word) {
@@ -58,11 +59,14 @@ void describe_costs(Task *task, const Markets *markets, const Range *ranges) {
         count++;
         dear += own.round_trip > own.move;
         if (own.round_trip - round_trip_cost(&markets->rules[m].costs) > LARGEST_REAL_SPREAD)
-            task_warn(task, "%s: a round trip costs %.3g%% of the price; if the spread is in points, set `point` to the "
-                            "price of one", bars->market, 100 * own.round_trip);
+            task_warn(task,
+                      "%s: a round trip costs %.3g%% of the price; if the spread is in points, set `point` to the "
+                      "price of one",
+                      bars->market, 100 * own.round_trip);
         else if (own.round_trip > own.move)
-            task_warn(task, "%s: a round trip costs %.3g%%, more than the typical bar's move of %.3g%%; only trades held "
-                            "for many bars can pay (see `fee` and `slippage`)",
+            task_warn(task,
+                      "%s: a round trip costs %.3g%%, more than the typical bar's move of %.3g%%; only trades held "
+                      "for many bars can pay (see `fee` and `slippage`)",
                       bars->market, 100 * own.round_trip, 100 * own.move);
         warn_of_unpaid_columns(task, bars, &markets->rules[m].costs);
     }
@@ -93,7 +97,8 @@ void warn_of_short_span(Task *task, const char *name, const Curve *curve) {
     char span[TIME_TEXT_SIZE];
     int64_t length = curve->count > 1 ? curve->time[curve->count - 1] - curve->time[0] : INT64_MAX;
     if (length >= 7 * MICROSECONDS_A_DAY) return;
-    task_warn(task, "the %s%s spans %s, which is too short to annualise: its Sharpe ratio, volatility and CAGR assume that "
-                    "bars come this often all year",
+    task_warn(task,
+              "the %s%s spans %s, which is too short to annualise: its Sharpe ratio, volatility and CAGR assume that "
+              "bars come this often all year",
               name ? name : "backtest", name ? " period" : "", duration_format(length, span));
 }

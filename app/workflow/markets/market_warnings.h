@@ -5,7 +5,8 @@
 #include "app/core/trading/markets.h"
 #include "app/workflow/task.h"
 
-/* Notes what a round trip costs beside a bar's move, over a range of each market, and warns of costs that look wrong. */
+/* Notes what a round trip costs beside a bar's move, over a range of each market, and warns of costs that look wrong.
+ */
 void describe_costs(Task *task, const Markets *markets, const Range *ranges);
 
 /* `whose` is such as "the champion's". */

@@ -36,7 +36,8 @@ static bool load_from_database(Task *task, DefaultRun default_run, RunStrategy *
               settings_parse_stored(run.origin.settings, &trained, error);
     if (ok && !stored_run_is_finished(&run))
         task_warn(task, "run %" PRId64 " is %s; this is its champion so far", run.id, run.status);
-    if (ok && !source->strategy.knows_its_reading && reads_prices(task)) warn_of_released_reading(task, run.id, &trained);
+    if (ok && !source->strategy.knows_its_reading && reads_prices(task))
+        warn_of_released_reading(task, run.id, &trained);
     stored_run_destroy(&run);
     database_close(database);
     return ok;
@@ -62,7 +63,9 @@ static int compare_texts(const void *left, const void *right) {
 /* Of the strategy's symbols, the traded ones and the inputs are each sorted. */
 static char **find_symbol(char **sorted, const Strategy *strategy, const char *name) {
     char **found = bsearch(&name, sorted, strategy->symbol_count, sizeof *sorted, compare_texts);
-    return found ? found : bsearch(&name, sorted + strategy->symbol_count, strategy->input_count, sizeof *sorted, compare_texts);
+    return found
+               ? found
+               : bsearch(&name, sorted + strategy->symbol_count, strategy->input_count, sizeof *sorted, compare_texts);
 }
 
 /* A lone traded market may go by any name, as that of its file does. */
@@ -81,15 +84,18 @@ static bool keep_own_markets(Task *task, const Strategy *strategy, Reading *read
             reading->markets[kept++] = *bars;
             continue;
         }
-        task_warn(task, "%s is not among the strategy's markets, and is left out; name it in `symbols` to trade it", bars->market);
+        task_warn(task, "%s is not among the strategy's markets, and is left out; name it in `symbols` to trade it",
+                  bars->market);
         bars_destroy(bars);
     }
     reading->market_count = kept;
     for (uint32_t i = 0, missing = 0; i < count && !*task->settings.symbols; i++) {
         if (present[i]) continue;
         for (uint32_t later = i; later < count; later++) missing += !present[later];
-        return FAIL(error, "the prices lack %u of the strategy's %u markets, such as %s. It reads across markets, so every "
-                           "target would change; add them, or name those to trade in `symbols`", missing, count, sorted[i]);
+        return FAIL(error,
+                    "the prices lack %u of the strategy's %u markets, such as %s. It reads across markets, so every "
+                    "target would change; add them, or name those to trade in `symbols`",
+                    missing, count, sorted[i]);
     }
     return true;
 }
@@ -110,7 +116,8 @@ bool read_strategy_markets(Task *task, Strategy *strategy, Reading *reading, Err
     TRY(read_task_markets(task, is_committee ? BY_SYMBOL : AS_READ, predicts, reading, error));
     if (strategy_reads_across(strategy)) TRY(match_markets(task, strategy, reading, error));
     for (const Bars *bars = reading->markets; bars < reading->markets + reading->market_count; bars++)
-        if (!bars->is_input) warn_of_bar_size(task, bars, strategy->bar_size, is_committee ? "the committee's" : "the champion's");
+        if (!bars->is_input)
+            warn_of_bar_size(task, bars, strategy->bar_size, is_committee ? "the committee's" : "the champion's");
     return read_costs(task, reading, &strategy->terms.by_symbol, error);
 }
 

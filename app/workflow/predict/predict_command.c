@@ -86,8 +86,9 @@ static void warn_of_doubts(Task *task, const Bars *bars, const Prediction *predi
 static bool predict(Predicting *work, Error *error) {
     const Settings *settings = &work->task->settings;
     const Markets *markets = &work->inputs.markets;
-    PredictionRequest request = {&work->source.strategy, markets, &work->inputs.tables, work->since,
-                                 *settings->as_of ? work->now : NO_TIME, settings->hardware.vectors};
+    PredictionRequest request = {
+        &work->source.strategy,    markets, &work->inputs.tables, work->since, *settings->as_of ? work->now : NO_TIME,
+        settings->hardware.vectors};
     TRY(strategy_inputs_create(&work->inputs, &work->source.strategy, &work->reading, error) &&
         ALLOCATE(work->predictions, markets->count, error) && strategy_predict(&request, work->predictions, error));
     for (uint32_t m = 0; m < markets->count; m++) warn_of_doubts(work->task, &markets->bars[m], &work->predictions[m]);
@@ -97,8 +98,9 @@ static bool predict(Predicting *work, Error *error) {
 static bool make_orders(Predicting *work, Error *error) {
     const Markets *markets = &work->inputs.markets;
     if (work->stale)
-        return FAIL(error, "there are no orders, since the data is stale; without `capital`, this gives the targets and "
-                           "a warning for each cause");
+        return FAIL(error,
+                    "there are no orders, since the data is stale; without `capital`, this gives the targets and "
+                    "a warning for each cause");
     TRY(ALLOCATE(work->orders, markets->count, error) &&
         read_holdings(work->task, markets, work->predictions, work->orders, error));
     orders_compute(work->orders, &work->source.strategy, markets, work->predictions, work->task->settings.capital);

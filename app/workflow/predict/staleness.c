@@ -37,8 +37,9 @@ static const char *format_age(int64_t age, char text[TIME_TEXT_SIZE]) {
 static bool check_max_age(const Checking *check, const Bars *bars, Error *error) {
     char time[TIME_TEXT_SIZE], age[TIME_TEXT_SIZE];
     const Span *most = &check->max_age;
-    bool is_old = most->bars ? bars_overdue(bars, check->now, check->strategy->bar_size) >= most->bars
-                             : check->now - last_close(bars) > most->microseconds + most->months * 31 * MICROSECONDS_A_DAY;
+    bool is_old = most->bars
+                      ? bars_overdue(bars, check->now, check->strategy->bar_size) >= most->bars
+                      : check->now - last_close(bars) > most->microseconds + most->months * 31 * MICROSECONDS_A_DAY;
     return !is_old || FAIL(error, "%s: the last bar, %s, closed %s ago, which is more than `max-age=%s`", bars->market,
                            time_format(bars->time[bars->count - 1], time),
                            format_age(check->now - last_close(bars), age), check->task->settings.max_age);
@@ -51,8 +52,8 @@ static void check_age(Checking *check, const Bars *bars) {
     time_format(bars->time[bars->count - 1], time);
     if (!is_vouched_for && *check->task->settings.as_of && behind == 0 &&
         bars_overdue(bars, check->now, check->strategy->bar_size) > FORGIVEN_BARS) {
-        task_warn(check->task, "%s is stale: its last bar, %s, closed %s before the time of `as-of`", bars->market, time,
-                  format_age(check->now - last_close(bars), age));
+        task_warn(check->task, "%s is stale: its last bar, %s, closed %s before the time of `as-of`", bars->market,
+                  time, format_age(check->now - last_close(bars), age));
         check->stale = true;
     } else if (behind > 0 && is_vouched_for) {
         task_warn(check->task, "%s lags the other markets, within `max-age`: its last bar is %s", bars->market, time);
@@ -97,11 +98,14 @@ static void check_missing(Checking *check) {
     const Strategy *strategy = check->strategy;
     bool any = false;
     if (*check->task->settings.symbols) return;
-    for (uint32_t i = 0; !any && i < strategy->symbol_count; i++) any = has_market(check->reading, strategy->symbols[i]);
+    for (uint32_t i = 0; !any && i < strategy->symbol_count; i++)
+        any = has_market(check->reading, strategy->symbols[i]);
     for (uint32_t i = 0; any && i < strategy->symbol_count; i++) {
         if (has_market(check->reading, strategy->symbols[i])) continue;
-        task_warn(check->task, "%s is missing from the prices, so they are stale; to go on without it, list the others in "
-                               "`symbols`", strategy->symbols[i]);
+        task_warn(check->task,
+                  "%s is missing from the prices, so they are stale; to go on without it, list the others in "
+                  "`symbols`",
+                  strategy->symbols[i]);
         check->stale = true;
     }
 }

@@ -69,11 +69,14 @@ static bool put_generations(Reporting *work, Error *error) {
 }
 
 static void check_replays(const Reporting *work) {
-    for (const ReportPeriod *period = work->periods.periods; period < work->periods.periods + work->periods.count; period++) {
+    for (const ReportPeriod *period = work->periods.periods; period < work->periods.periods + work->periods.count;
+         period++) {
         double stored = period->summary.figures.of[FIGURE_LOG_RETURN];
         if (fabs(period->track.points[period->track.count - 1].equity - stored) > 1e-6 * (1 + fabs(stored)))
-            task_warn(work->task, "the stored targets of the %s period no longer give its stored return, so the report's "
-                                  "charts and figures differ", period->name);
+            task_warn(work->task,
+                      "the stored targets of the %s period no longer give its stored return, so the report's "
+                      "charts and figures differ",
+                      period->name);
     }
 }
 

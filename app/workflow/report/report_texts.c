@@ -23,4 +23,6 @@ static bool respell_within(const Task *task, json_t *value, bool is_sentence) {
     return true;
 }
 
-void respell_texts(const Task *task, Json *json) { json->failed = json->failed || !respell_within(task, json->root, false); }
+void respell_texts(const Task *task, Json *json) {
+    json->failed = json->failed || !respell_within(task, json->root, false);
+}

@@ -8,21 +8,23 @@ static bool fill_track(Track *track, const Buffer *stored, Error *error) {
     size_t count = stored->size / sizeof *points;
     TRY(ALLOCATE(track->points, count, error));
     for (; track->count < count; track->count++, points++)
-        track->points[track->count] = (TrackPoint){points->time, points->log_equity, .net = points->position, .gross = NAN};
+        track->points[track->count] =
+            (TrackPoint){points->time, points->log_equity, .net = points->position, .gross = NAN};
     return true;
 }
 
 static void fill_baseline(const Track *track, Baseline baseline, const Buffer *stored) {
     const EquityPoint *points = (const EquityPoint *)stored->bytes;
     bool is_stored = stored->size / sizeof *points == track->count;
-    for (size_t i = 0; i < track->count; i++) track->points[i].baselines[baseline] = is_stored ? points[i].log_equity : NAN;
+    for (size_t i = 0; i < track->count; i++)
+        track->points[i].baselines[baseline] = is_stored ? points[i].log_equity : NAN;
 }
 
 bool stored_track_load(Track *track, Database *database, int64_t network_id, Period period, Error *error) {
     Buffer stored = {0};
     *track = (Track){0};
-    bool ok = equity_load(database, network_id, WHOLE_PORTFOLIO, period, &stored, error) &&
-              fill_track(track, &stored, error);
+    bool ok =
+        equity_load(database, network_id, WHOLE_PORTFOLIO, period, &stored, error) && fill_track(track, &stored, error);
     for (Baseline baseline = 0; ok && baseline < BASELINE_COUNT; baseline++) {
         buffer_clear(&stored);
         ok = baseline_equity_load(database, network_id, baseline, period, &stored, error);

@@ -55,7 +55,7 @@ static bool parse_line(char *line, Settings *read, Error *error) {
 }
 
 static bool parse_lines(char *text, Settings *read, Error *error) {
-    
+
     for (size_t number = 1; text; number++) {
         if (parse_line(strsep(&text, "\n"), read, error)) continue;
         error_add_context(error, "line %zu", number);
@@ -79,8 +79,6 @@ bool config_parse(const char *text, size_t size, const char *command, Settings *
     }
     return ok;
 }
-
-
 
 bool config_read(const char *path, const char *command, Settings *settings, Error *error) {
     Buffer text = {0};

@@ -10,7 +10,8 @@ void settings_set_defaults(Settings *settings, Model model) {
     *settings = (Settings){.model = model, .evolution = DEFAULT_EVOLUTION, .fitness = DEFAULT_FITNESS};
     for (const Setting *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
         Error error;
-        const char *initial = model == MODEL_COMMITTEE && setting->committee_initial ? setting->committee_initial : setting->initial;
+        const char *initial =
+            model == MODEL_COMMITTEE && setting->committee_initial ? setting->committee_initial : setting->initial;
         bool valid = !initial || setting_assign(setting, settings, initial, &error);
         assert(valid);
         (void)valid;
@@ -28,11 +29,14 @@ void settings_follow_model(Settings *settings) {
 bool settings_suit_model(const Settings *settings, Model model, Error *error) {
     for (size_t i = 0; i < SETTING_COUNT; i++)
         if (settings->given[i] && SETTINGS[i].refusals[model])
-            return FAIL_USAGE(error, "`%s` means nothing to a %s: %s", SETTINGS[i].name, MODEL_NAMES[model], SETTINGS[i].refusals[model]);
+            return FAIL_USAGE(error, "`%s` means nothing to a %s: %s", SETTINGS[i].name, MODEL_NAMES[model],
+                              SETTINGS[i].refusals[model]);
     if (model == MODEL_COMMITTEE && settings->rules.positions == POSITIONS_ALWAYS_IN)
-        return FAIL_USAGE(error, "`positions=always-in` means nothing to a committee: a weak signal is a small position");
+        return FAIL_USAGE(error,
+                          "`positions=always-in` means nothing to a committee: a weak signal is a small position");
     if (model == MODEL_CHAMPION && settings->rules.positions == POSITIONS_NEUTRAL)
-        return FAIL_USAGE(error, "`positions=neutral` needs `model=committee`: a champion's markets have separate accounts");
+        return FAIL_USAGE(error,
+                          "`positions=neutral` needs `model=committee`: a champion's markets have separate accounts");
     return true;
 }
 
@@ -54,11 +58,12 @@ void setting_unknown(const char *name, const char *command, bool in_a_file, Erro
     for (size_t i = 0; i < SETTING_COUNT; i++)
         if (!command || setting_applies(&SETTINGS[i], command)) suggestion_consider(&suggestion, SETTINGS[i].name);
     error_set(error, ERROR_USAGE, "unknown setting %s", name);
-    if (suggestion.best) error_set(error, ERROR_USAGE, "%s; did you mean %s%s%s?", error->message, mark, suggestion.best, mark);
+    if (suggestion.best)
+        error_set(error, ERROR_USAGE, "%s; did you mean %s%s%s?", error->message, mark, suggestion.best, mark);
 }
 
 static bool is_listed(const char *command, const char *list) {
- for (const char *word = list; *word; word += strspn(word, " ")) {
+    for (const char *word = list; *word; word += strspn(word, " ")) {
         size_t length = strcspn(word, " ");
         if (*word == '*' || (length == strlen(command) && memcmp(word, command, length) == 0)) return true;
         word += length;
@@ -75,7 +80,8 @@ bool is_command_name(const char *name) {
 }
 
 bool setting_applies_from_config(const Setting *setting, const char *command) {
-    return setting_applies(setting, command) && !(setting->not_from_config && is_listed(command, setting->not_from_config));
+    return setting_applies(setting, command) &&
+           !(setting->not_from_config && is_listed(command, setting->not_from_config));
 }
 
 void setting_describe(const Setting *setting, Buffer *text) {
@@ -86,12 +92,14 @@ void setting_describe(const Setting *setting, Buffer *text) {
         setting_describe_range(setting, text);
     }
     Model only = setting->refusals[MODEL_CHAMPION] ? MODEL_COMMITTEE : MODEL_CHAMPION;
-    if (setting->refusals[MODEL_CHAMPION] || setting->refusals[MODEL_COMMITTEE]) buffer_printf(text, "; for a %s", MODEL_NAMES[only]);
+    if (setting->refusals[MODEL_CHAMPION] || setting->refusals[MODEL_COMMITTEE])
+        buffer_printf(text, "; for a %s", MODEL_NAMES[only]);
     if (setting->kind == KIND_SWITCH || (setting->kind == KIND_TEXT && !setting->initial)) return;
     settings_set_defaults(&defaults, only);
     buffer_append_text(text, " (default ");
     setting_format(setting, &defaults, text);
-    if (setting->committee_initial && !setting->refusals[MODEL_COMMITTEE]) buffer_printf(text, "; for a committee %s", setting->committee_initial);
+    if (setting->committee_initial && !setting->refusals[MODEL_COMMITTEE])
+        buffer_printf(text, "; for a committee %s", setting->committee_initial);
     buffer_append_text(text, ")");
 }
 

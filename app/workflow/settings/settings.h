@@ -5,11 +5,11 @@
 
 #include "app/core/evolution/rates.h"
 #include "app/core/search/fitness.h"
+#include "app/core/strategy/strategy.h"
 #include "data/base/buffer.h"
 #include "data/features/features.h"
 #include "data/reader/reader.h"
 #include "gpu/evaluator.h"
-#include "app/core/strategy/strategy.h"
 
 enum { MAX_SETTINGS = 160, PATH_SIZE = 4096, NAME_SIZE = 256 };
 
@@ -91,12 +91,12 @@ typedef struct {
     double low, high;
     const char *const *choices;
     size_t choice_count;
-    const char *initial;  /* the default; NULL where it is zero or is the module's own */
-    const char *committee_initial; /* a committee's, where it differs */
+    const char *initial;               /* the default; NULL where it is zero or is the module's own */
+    const char *committee_initial;     /* a committee's, where it differs */
     const char *refusals[MODEL_COUNT]; /* why it means nothing to a model, or NULL */
-    const char *commands; /* those that take it, between spaces; "*" is all */
+    const char *commands;              /* those that take it, between spaces; "*" is all */
     const char *not_from_config; /* those of them that a config file does not give it to, since it is another's there */
-    const char *section;  /* its heading in the help */
+    const char *section;         /* its heading in the help */
     Keeping keeping;
     char letter; /* the short flag, if any */
     const char *help;

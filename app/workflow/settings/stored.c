@@ -3,11 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "app/formats/json/json_reader.h"
 #include "data/base/text.h"
 #include <stdlib.h>
-#include "app/formats/json/json_reader.h"
-
-
 
 static void put_setting(Json *json, const Setting *setting, const char *value) {
     char key[64];
@@ -26,7 +24,7 @@ static void put_setting(Json *json, const Setting *setting, const char *value) {
 }
 
 void settings_put_json(Json *json, const char *key, const Settings *settings) {
- Buffer value = {0};
+    Buffer value = {0};
     json_begin_object(json, key);
     for (const Setting *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
         if (setting->keeping == NOT_STORED || setting->refusals[settings->model]) continue;
@@ -81,7 +79,7 @@ bool settings_parse_stored(const char *text, Settings *settings, Error *error) {
     json_t *object;
     settings_set_defaults(settings, MODEL_CHAMPION);
     bool ok = parse_json(text, &object, error) && read_stored(object, settings, error);
- settings_follow_model(settings);
+    settings_follow_model(settings);
     json_decref(object);
     if (!ok) error_add_context(error, "cannot read the run's settings");
     return ok;

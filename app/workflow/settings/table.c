@@ -32,7 +32,8 @@ static const char *const RECORD_NAMES[RECORD_COUNT] = {"champion", "leaders", "a
 #define TRADING .commands = TRAINING " backtest predict", .section = TRADING_SECTION, .keeping = STORED
 #define EVOLUTION .commands = TRAINING, .section = "Evolution", .keeping = STORED
 #define HARDWARE .commands = TRAINING " validate backtest predict bench", .section = "Hardware"
-#define SIZING .commands = TRAINING, .section = "A committee's sizes", .keeping = STORED, \
+#define SIZING                                                                 \
+    .commands = TRAINING, .section = "A committee's sizes", .keeping = STORED, \
     .refusals[MODEL_CHAMPION] = "it trades all of each market's equity; add `model=committee`"
 #define WALKING .commands = TRAINING " validate", .not_from_config = TRAINING, .section = "Walking forward"
 #define NOT_FOR_A_COMMITTEE(why) .refusals[MODEL_COMMITTEE] = (why)

@@ -70,7 +70,8 @@ typedef struct {
 
 static int largest_first(const void *left, const void *right) {
     const RankedShare *a = left, *b = right;
-    return a->share != b->share ? (a->share < b->share) - (a->share > b->share) : (a->index > b->index) - (a->index < b->index);
+    return a->share != b->share ? (a->share < b->share) - (a->share > b->share)
+                                : (a->index > b->index) - (a->index < b->index);
 }
 
 static void page_drivers(Page *page, const Strategy *strategy) {
@@ -81,10 +82,12 @@ static void page_drivers(Page *page, const Strategy *strategy) {
     qsort(drivers, strategy->features.count, sizeof *drivers, largest_first);
     buffer_append_text(&list, "");
     for (uint32_t i = 0; i < MIN(strategy->features.count, SHOWN_DRIVERS) && drivers[i].share >= 0.005; i++)
-        buffer_printf(&list, "%s %s, ", strategy->features.features[drivers[i].index].name, format_percent(drivers[i].share, 0).text);
+        buffer_printf(&list, "%s %s, ", strategy->features.features[drivers[i].index].name,
+                      format_percent(drivers[i].share, 0).text);
     if (!list.failed)
-        page_paragraph(page, 0, "What drives its risk: %sthe trend rule %s. It falls back on holding for %s.", list.bytes,
-                       format_percent(trend_share(committee), 0).text, format_percent(committee->holding, 0).text);
+        page_paragraph(page, 0, "What drives its risk: %sthe trend rule %s. It falls back on holding for %s.",
+                       list.bytes, format_percent(trend_share(committee), 0).text,
+                       format_percent(committee->holding, 0).text);
     page->text.failed |= list.failed;
     buffer_destroy(&list);
 }
@@ -98,7 +101,8 @@ static bool page_committee(Page *page, const Strategy *strategy, bool every_memb
         if (committee->members[k].weight > 0) members[weighted++] = (RankedShare){committee->members[k].weight, k};
     qsort(members, weighted, sizeof *members, largest_first);
     uint32_t shown = every_member ? weighted : MIN(weighted, SHOWN_MEMBERS);
-    page_styled(page, STYLE_BOLD, "Members: %u of %u have a weight%s", weighted, committee->count, shown < weighted ? "; the heaviest" : "");
+    page_styled(page, STYLE_BOLD, "Members: %u of %u have a weight%s", weighted, committee->count,
+                shown < weighted ? "; the heaviest" : "");
     Table table = {.alignment = "rrll"};
     table_add_each(&table, "weight|held-out score|hedged|signal");
     bool ok = true;

@@ -54,7 +54,8 @@ static bool load_contribution(const RunFacts *facts, uint32_t market, Period per
 static bool put_periods(Json *json, const RunFacts *facts, int32_t market, Error *error) {
     Summary summaries[PERIOD_COUNT];
     TRY(load_periods(facts, market, summaries, error));
-    for (int period = 0; period < PERIOD_COUNT; period++) summary_put_json(json, PERIOD_NAMES[period], &summaries[period]);
+    for (int period = 0; period < PERIOD_COUNT; period++)
+        summary_put_json(json, PERIOD_NAMES[period], &summaries[period]);
     return true;
 }
 
@@ -102,7 +103,8 @@ static bool put_run(Json *json, const RunFacts *facts, Error *error) {
     json_put_text(json, "backend", run->origin.backend);
     verdict_put_members(json, &facts->conclusions.verdict);
     put_champion(json, facts);
-    TRY(put_periods(json, facts, WHOLE_PORTFOLIO, error) && explanation_put_members(json, &facts->loaded.strategy, error));
+    TRY(put_periods(json, facts, WHOLE_PORTFOLIO, error) &&
+        explanation_put_members(json, &facts->loaded.strategy, error));
     json_begin_array(json, "markets");
     for (uint32_t m = 0; m < facts->markets.count; m++) TRY(put_market(json, facts, m, error));
     json_end_array(json);
@@ -136,7 +138,8 @@ static bool page_each_market(Page *page, const RunFacts *facts, Error *error) {
         for (uint32_t m = 0; m < facts->markets.count; m++) TRY(page_results(page, facts, (int32_t)m, error));
         return true;
     }
-    for (uint32_t m = 0; m < facts->markets.count; m++) has_test |= facts->markets.periods[m].bars[PERIOD_TEST].count > 0;
+    for (uint32_t m = 0; m < facts->markets.count; m++)
+        has_test |= facts->markets.periods[m].bars[PERIOD_TEST].count > 0;
     Period period = has_test ? PERIOD_TEST : PERIOD_TRAIN;
     Table table = table_of_contributions();
     for (uint32_t m = 0; ok && m < facts->markets.count; m++) {
@@ -150,18 +153,22 @@ static bool page_each_market(Page *page, const RunFacts *facts, Error *error) {
     return ok;
 }
 
-static ShortText format_fitness(double fitness) { return isnan(fitness) ? (ShortText){"none"} : format_decimal(fitness, 2); }
+static ShortText format_fitness(double fitness) {
+    return isnan(fitness) ? (ShortText){"none"} : format_decimal(fitness, 2);
+}
 
 static void page_heading(Page *page, const StoredRun *run, const Settings *settings) {
     const char *name = run->origin.name, *reason = run->stop_reason;
     bool early = stored_run_is_finished(run) && strcmp(reason, "generations") != 0;
-    page_styled(page, STYLE_BOLD, "Run %" PRId64 "%s%s%s: %s%s%s%s, %u of %u generations, %u x %s networks, seed %" PRIu64,
-                run->id, *name ? " \"" : "", name, *name ? "\"" : "", run->status, early ? " by `" : "", early ? reason : "",
+    page_styled(page, STYLE_BOLD,
+                "Run %" PRId64 "%s%s%s: %s%s%s%s, %u of %u generations, %u x %s networks, seed %" PRIu64, run->id,
+                *name ? " \"" : "", name, *name ? "\"" : "", run->status, early ? " by `" : "", early ? reason : "",
                 early ? "`" : "", run->generations, settings->generations, settings->islands,
                 format_count(settings->evolution.population).text, settings->seed);
     if (settings->model == MODEL_COMMITTEE)
-        page_line(page, "Committee: %s, at a yearly risk of %g%% and a leverage of up to %g", POSITIONS_NAMES[settings->rules.positions],
-                  100 * settings->committee.risk, settings->committee.max_leverage);
+        page_line(page, "Committee: %s, at a yearly risk of %g%% and a leverage of up to %g",
+                  POSITIONS_NAMES[settings->rules.positions], 100 * settings->committee.risk,
+                  settings->committee.max_leverage);
     else if (run->champion.id)
         page_line(page, "Champion: generation %u, island %u; %s fitness %s in training and %s in validation",
                   run->champion.generation, run->champion.island, MEASURE_NAMES[settings->fitness.measure],
@@ -176,7 +183,9 @@ static bool page_run(Page *page, const RunFacts *facts, bool each_market, Error 
     TRY(page_results(page, facts, WHOLE_PORTFOLIO, error));
     page_blank_line(page);
     page_paragraph(page, 0, "\"held\" is buy-and-hold.%s%s%s",
-                   several ? " \"equal\" and \"trend\" are the Sharpe ratios of equal weights, rebalanced monthly, and of the one-year trend rule." : "",
+                   several ? " \"equal\" and \"trend\" are the Sharpe ratios of equal weights, rebalanced monthly, and "
+                             "of the one-year trend rule."
+                           : "",
                    conclusions->verdict.finding != FINDING_UNTESTED ? " Only the test period chose nothing." : "",
                    several && !each_market ? " `each-market` shows every market." : "");
     if (several && each_market) TRY(page_each_market(page, facts, error));
@@ -240,7 +249,8 @@ bool show_command(Task *task, Error *error) {
     Database *database;
     int64_t run_id;
     TRY(database_open(task->settings.db, OPEN_READ, &database, error));
-    bool ok = database_find_run(database, task->settings.run, &run_id, error) && describe_run(task, database, run_id, error);
+    bool ok =
+        database_find_run(database, task->settings.run, &run_id, error) && describe_run(task, database, run_id, error);
     database_close(database);
     return ok;
 }

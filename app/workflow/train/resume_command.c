@@ -5,8 +5,8 @@
 #include "app/workflow/records/stored_markets.h"
 #include "app/workflow/settings/stored.h"
 #include "app/workflow/show/run_document.h"
-#include "app/workflow/training/restore.h"
 #include "app/workflow/train/training.h"
+#include "app/workflow/training/restore.h"
 #include "app/workflow/validation/validate.h"
 
 /* What the database holds of the run. */
@@ -54,10 +54,15 @@ static bool restore(Training *training, SavedRun *saved, Error *error) {
     TRY(markets_load(training->database, saved->run.id, true, &saved->markets, error) &&
         strategy_parse_origin(saved->run.origin.strategy, &saved->strategy, error));
     if (is_committee) TRY(halves_load(training->database, saved->run.id, &saved->halves, error));
-    RunSource source = {&task->settings, task->cluster, &saved->strategy.terms.by_symbol, markets->markets,
-                        markets->count + markets->input_count, markets->periods};
+    RunSource source = {&task->settings,
+                        task->cluster,
+                        &saved->strategy.terms.by_symbol,
+                        markets->markets,
+                        markets->count + markets->input_count,
+                        markets->periods};
     TRY(run_basis_create(&training->basis, &source, error) &&
-        run_prepare_alone(run, &training->basis, run_random(&task->settings), is_committee ? &saved->halves : NULL, false, error));
+        run_prepare_alone(run, &training->basis, run_random(&task->settings), is_committee ? &saved->halves : NULL,
+                          false, error));
     run->id = saved->run.id;
     run->strategy.seen_from = saved->strategy.seen_from; /* which an inheritance may have widened */
     run->strategy.seen_until = saved->strategy.seen_until;

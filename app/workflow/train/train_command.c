@@ -3,11 +3,11 @@
 #include "app/workflow/markets/costs.h"
 #include "app/workflow/markets/market_warnings.h"
 #include "app/workflow/markets/task_markets.h"
-#include "app/workflow/training/gpu_starter.h"
-#include "app/workflow/training/restore.h"
 #include "app/workflow/train/training.h"
-#include "app/workflow/validation/validate.h"
+#include "app/workflow/training/gpu_starter.h"
 #include "app/workflow/training/judge.h"
+#include "app/workflow/training/restore.h"
+#include "app/workflow/validation/validate.h"
 #include "data/times.h"
 
 /* What a new run is made from. */
@@ -26,11 +26,15 @@ static bool describe_markets(Task *task, const Run *run, Error *error) {
         if (!training.count && !run->ranges[PERIOD_VALIDATION][m].count && !run->ranges[PERIOD_TEST][m].count)
             task_warn(task, "%s has too few bars to warm up and trade, and is left out", bars->market);
         else if (!training.count)
-            task_warn(task, "%s has no bars in the training period, or too few to count; that period is cut at one time "
-                            "in all markets", bars->market);
+            task_warn(task,
+                      "%s has no bars in the training period, or too few to count; that period is cut at one time "
+                      "in all markets",
+                      bars->market);
         else if (training.count < training.first && markets->count == 1)
-            task_warn(task, "%s: warming up takes %u bars, which leaves only %u to train on; use a longer history, "
-                            "shorter `features` or a smaller `window`", bars->market, training.first, training.count);
+            task_warn(task,
+                      "%s: warming up takes %u bars, which leaves only %u to train on; use a longer history, "
+                      "shorter `features` or a smaller `window`",
+                      bars->market, training.first, training.count);
         warn_of_bar_size(task, bars, run->strategy.bar_size, "the first market's");
     }
     describe_costs(task, markets, run->ranges[PERIOD_TRAIN]);
@@ -47,7 +51,8 @@ static bool add_run(Training *training, const Ancestor *ancestor, Error *error) 
     TRY(ancestor->id ? run_add_inheriting(run, training->database, origin, ancestor, training->search, error)
                      : run_add(run, training->database, origin, error));
     if (run_has_seen_its_test(run))
-        task_warn(task, "the inherited population was trained or chosen on bars up to %s, so the test period is no test",
+        task_warn(task,
+                  "the inherited population was trained or chosen on bars up to %s, so the test period is no test",
                   time_format(run->strategy.seen_until, time));
     return store_warnings(training, false, error);
 }

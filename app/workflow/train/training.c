@@ -3,16 +3,16 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "app/workflow/markets/market_warnings.h"
 #include "app/workflow/records/stored_size.h"
 #include "app/workflow/show/run_document.h"
 #include "app/workflow/training/agreement.h"
+#include "app/workflow/training/judge.h"
 #include "app/workflow/training/limits.h"
 #include "app/workflow/validation/validate.h"
-#include "app/workflow/training/judge.h"
 #include "data/base/clock.h"
 #include "data/base/memory.h"
 #include "data/base/text.h"
-#include "app/workflow/markets/market_warnings.h"
 
 /* Leaves the database open. */
 static void release_run(Training *training) {
@@ -34,8 +34,8 @@ bool store_warnings(Training *training, bool of_results, Error *error) {
     const WarningList *warnings = &training->task->warnings;
     TRY(buffer_check(&warnings->texts, error));
     for (; training->stored_warnings < warnings->count; training->stored_warnings++)
-        TRY(database_add_warning(training->database, training->run.id, warning_text(warnings, training->stored_warnings),
-                                 of_results, error));
+        TRY(database_add_warning(training->database, training->run.id,
+                                 warning_text(warnings, training->stored_warnings), of_results, error));
     return true;
 }
 
@@ -89,8 +89,9 @@ static void warn_of_idleness(Training *training) {
         held += figures->of[FIGURE_TRADES] <= 2 && figures->of[FIGURE_EXPOSURE] > 0.8;
     }
     if (traded > 0 && 5 * held >= 4 * traded)
-        task_warn(training->task, "the champion merely holds: in training it opened a position%s and kept it; "
-                                  "`min-trades` counts all markets together, so raise it to ask for more",
+        task_warn(training->task,
+                  "the champion merely holds: in training it opened a position%s and kept it; "
+                  "`min-trades` counts all markets together, so raise it to ask for more",
                   traded > 1 ? " in nearly every market" : "");
 }
 

@@ -29,7 +29,8 @@ bool score_champion(const Run *run, Search *search, Score **scores, Error *error
     bool ok = ALLOCATE(*scores, PERIOD_COUNT * count, error) && ALLOCATE(jobs, count, error) &&
               packer_pack(&packer, &run->strategy.genome, 1, error);
     for (Period period = 0; ok && period < PERIOD_COUNT; period++)
-        ok = score_period(run, search_evaluator(search), &packer.networks, period, jobs, *scores + period * count, error);
+        ok = score_period(run, search_evaluator(search), &packer.networks, period, jobs, *scores + period * count,
+                          error);
     packer_destroy(&packer);
     memory_free(jobs);
     return ok;
@@ -54,6 +55,6 @@ void warn_of_disagreement(Task *task, const Run *run, const Score *scores, const
     task_warn(task,
               "%s, %s period: the search's Sharpe ratio of %s disagrees with the exact replay's %s, which is the one "
               "reported; a price may all but touch a stop",
-              run->markets->bars[worst.market].market, PERIOD_NAMES[worst.period], format_decimal(worst.searched, 3).text,
-              format_decimal(worst.replayed, 3).text);
+              run->markets->bars[worst.market].market, PERIOD_NAMES[worst.period],
+              format_decimal(worst.searched, 3).text, format_decimal(worst.replayed, 3).text);
 }

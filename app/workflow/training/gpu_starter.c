@@ -18,7 +18,8 @@ static double guess_bars(const Task *task) {
         const char *ending = strrchr(task->arguments[i], '.');
         bool is_packed = ending && (strcmp(ending, ".gz") == 0 || strcmp(ending, ".zip") == 0);
         struct stat file;
-        if (stat(task->arguments[i], &file) == 0) bars += (double)file.st_size / (is_packed ? BYTES_A_PACKED_ROW : BYTES_A_ROW);
+        if (stat(task->arguments[i], &file) == 0)
+            bars += (double)file.st_size / (is_packed ? BYTES_A_PACKED_ROW : BYTES_A_ROW);
     }
     return bars;
 }

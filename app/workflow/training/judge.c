@@ -15,7 +15,8 @@ static const Replay *replay_of(const RunResults *results, Period period) {
 }
 
 static bool take_look(const Run *run, const RunResults *results, Database *database, Look *look, Error *error) {
-    Sighting sighting = {SEEN_IN_TEST, run->id, 0, run->markets, run->ranges[PERIOD_TEST], run->ranges[PERIOD_VALIDATION]};
+    Sighting sighting = {
+        SEEN_IN_TEST, run->id, 0, run->markets, run->ranges[PERIOD_TEST], run->ranges[PERIOD_VALIDATION]};
     if (!replay_of(results, PERIOD_TEST))
         sighting = (Sighting){SEEN_IN_VALIDATION, run->id, 0, run->markets, run->ranges[PERIOD_VALIDATION], NULL};
     return strategy_checksum(&run->strategy, &sighting.strategy, error) && look_take(database, &sighting, look, error);
@@ -32,8 +33,9 @@ static bool judge_test(const Run *run, const RunResults *results, Database *data
                  .seed = settings->seed};
     TRY(take_look(run, results, database, &test.look, error));
     if (!test.replay)
-        *verdict = verdict_untested("The run has no test period. Every figure here comes from bars that shaped or chose "
-                                    "the strategy, and would look good on noise too.");
+        *verdict =
+            verdict_untested("The run has no test period. Every figure here comes from bars that shaped or chose "
+                             "the strategy, and would look good on noise too.");
     else if (run_has_seen_its_test(run))
         *verdict = verdict_untested("The inherited population was trained or chosen on bars of the test period, so its "
                                     "figures prove nothing. Only later bars can test this strategy.");
@@ -42,7 +44,8 @@ static bool judge_test(const Run *run, const RunResults *results, Database *data
     return true;
 }
 
-bool run_judge(const Run *run, const RunResults *results, bool walks_forward, Database *database, Verdict *verdict, Error *error) {
+bool run_judge(const Run *run, const RunResults *results, bool walks_forward, Database *database, Verdict *verdict,
+               Error *error) {
     const Settings *settings = &run->basis->settings;
     *verdict = verdict_untested("The run is judged by its walk forward, which is its only look at these dates.");
     if (!walks_forward) TRY(judge_test(run, results, database, verdict, error));

@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "app/formats/json/strategy_json.h"
+#include "app/workflow/records/stored_committee.h"
 #include "app/workflow/training/recorder.h"
 #include "data/base/memory.h"
 #include "data/times.h"
 #include "storage/checkpoints.h"
-#include "app/formats/json/strategy_json.h"
-#include "app/workflow/records/stored_committee.h"
 
 /* A run that inherits keeps a copy of what it inherited, as its checkpoint of generation 0: this, and then the other
  * run's checkpoint. So it can start again after that run has moved on or been deleted. */
@@ -57,8 +57,8 @@ static bool reopen(Database *database, const Run *runs, uint32_t run_count, Sear
     Buffer settings = {0};
     bool ok = true;
     for (uint32_t t = 0; ok && t < run_count; t++) {
- buffer_clear(&settings);
- ok = run_append_settings(&settings, &runs[t], error);
+        buffer_clear(&settings);
+        ok = run_append_settings(&settings, &runs[t], error);
         Reopening reopening = {.generation = search_generation(search),
                                .champion_id = champion_id_of(&search_settings, runs[t].id, search, t),
                                .leaders_are_recorded = runs->basis->settings.record != RECORD_CHAMPION,
@@ -107,7 +107,8 @@ static bool load_inheritance(Database *database, int64_t from_id, FeatureMap map
     return ok && buffer_check(bytes, error);
 }
 
-bool run_add_inheriting(Run *run, Database *database, RunOrigin origin, const Ancestor *ancestor, Search *search, Error *error) {
+bool run_add_inheriting(Run *run, Database *database, RunOrigin origin, const Ancestor *ancestor, Search *search,
+                        Error *error) {
     const Strategy *old = &ancestor->strategy;
     origin.from_id = ancestor->id;
     char until[TIME_TEXT_SIZE];
@@ -124,13 +125,15 @@ bool run_add_inheriting(Run *run, Database *database, RunOrigin origin, const An
     return ok;
 }
 
-static bool load_ancestor(Ancestor *ancestor, Database *database, const Settings *settings, StoredRun *stored, Error *error) {
-    TRY(database_find_run(database, settings->from, &ancestor->id, error) && database_load_run(database, ancestor->id, stored, error) &&
+static bool load_ancestor(Ancestor *ancestor, Database *database, const Settings *settings, StoredRun *stored,
+                          Error *error) {
+    TRY(database_find_run(database, settings->from, &ancestor->id, error) &&
+        database_load_run(database, ancestor->id, stored, error) &&
         strategy_parse_origin(stored->origin.strategy, &ancestor->strategy, error));
     Model model = ancestor->strategy.model;
     if (model != settings->model)
-        return FAIL_USAGE(error, "run %" PRId64 " is a %s's, and its networks cannot serve a %s; add `model=%s`", ancestor->id,
-                          MODEL_NAMES[model], MODEL_NAMES[settings->model], MODEL_NAMES[model]);
+        return FAIL_USAGE(error, "run %" PRId64 " is a %s's, and its networks cannot serve a %s; add `model=%s`",
+                          ancestor->id, MODEL_NAMES[model], MODEL_NAMES[settings->model], MODEL_NAMES[model]);
     return model == MODEL_CHAMPION || halves_load(database, ancestor->id, &ancestor->halves, error);
 }
 

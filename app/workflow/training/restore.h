@@ -20,5 +20,5 @@ MUST_CHECK bool ancestor_load(Ancestor *ancestor, const Settings *settings, Erro
 void ancestor_destroy(Ancestor *ancestor);
 
 /* Inside a transaction: run_add, for a run whose new search starts from its ancestor's last population. */
-MUST_CHECK bool run_add_inheriting(Run *run, Database *database, RunOrigin origin, const Ancestor *ancestor, Search *search,
-                                   Error *error);
+MUST_CHECK bool run_add_inheriting(Run *run, Database *database, RunOrigin origin, const Ancestor *ancestor,
+                                   Search *search, Error *error);

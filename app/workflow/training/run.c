@@ -54,7 +54,9 @@ static bool start_run(Run *run, const RunBasis *basis, const Periods *periods, R
     return true;
 }
 
-static Range from_bar(Range range, uint32_t first) { return (Range){range.count ? range.first - first : 0, range.count}; }
+static Range from_bar(Range range, uint32_t first) {
+    return (Range){range.count ? range.first - first : 0, range.count};
+}
 
 /* The search counts bars from the first of the market's table. */
 static TrialMarket trial_market(const Run *run, uint32_t m) {
@@ -89,10 +91,11 @@ static bool prepare_committee(Run *run, const Halves *halves, bool inherits, Err
                     strategy_first_bar(&run->strategy), rows->count, FEWEST_ROWS);
     if (halves && !inherits && halves->island_count != settings->islands)
         return FAIL(error, "the record of what each island trained on does not fit the run's settings");
-    TRY(halves && !inherits
-            ? halves_copy(&run->halves, halves, error)
-            : halves_draw(&run->halves, rows, settings->islands, random_branch(run->random, UINT64_MAX), halves, error));
-    return training_panel_create(&run->panel, &run->rewards, &run->halves, settings->window, &settings->evolution, error);
+    TRY(halves && !inherits ? halves_copy(&run->halves, halves, error)
+                            : halves_draw(&run->halves, rows, settings->islands, random_branch(run->random, UINT64_MAX),
+                                          halves, error));
+    return training_panel_create(&run->panel, &run->rewards, &run->halves, settings->window, &settings->evolution,
+                                 error);
 }
 
 static bool prepare_search(Run *run, const Halves *halves, bool inherits, Error *error) {
@@ -181,7 +184,8 @@ static double own_bytes(const Run *run) {
     double bars = 0, floats = run->strategy.features.count + 1;
     for (uint32_t m = 0; m < run->tables.count; m++) bars += run->tables.tables[m].bars.count;
     if (!panel->first_slot) return bars * floats * sizeof(float);
-    return (bars * floats + (double)panel_offset(run->panel.shape, panel->first_slot[panel->block_count], 0)) * sizeof(float) +
+    return (bars * floats + (double)panel_offset(run->panel.shape, panel->first_slot[panel->block_count], 0)) *
+               sizeof(float) +
            run->rewards.bar_count * (double)(sizeof(BarReward) + sizeof(MarketBar) + sizeof(uint32_t));
 }
 
@@ -211,7 +215,8 @@ bool runs_create_search(const Run *runs, uint32_t run_count, uint32_t runs_in_al
         needed += own_bytes(&runs[t]);
     }
     needed += MAX(search_memory_needed(&settings, trials, run_count), count_bars(runs) * REPLAY_BYTES_A_BAR);
-    bool ok = check_memory(&settings.cluster, needed, error) && search_create(&settings, trials, run_count, search, error);
+    bool ok =
+        check_memory(&settings.cluster, needed, error) && search_create(&settings, trials, run_count, search, error);
     memory_free(trials);
     return ok;
 }
@@ -219,8 +224,7 @@ bool runs_create_search(const Run *runs, uint32_t run_count, uint32_t runs_in_al
 bool run_add(Run *run, Database *database, RunOrigin origin, Error *error) {
     const Markets *markets = run->markets;
     Buffer settings = {0}, strategy = {0};
-    bool ok = run_append_settings(&settings, run, error) &&
-              strategy_append_origin(&strategy, &run->strategy, error);
+    bool ok = run_append_settings(&settings, run, error) && strategy_append_origin(&strategy, &run->strategy, error);
     origin.settings = settings.bytes;
     origin.strategy = strategy.bytes;
     origin.version = EVOTRADE_VERSION;
@@ -246,8 +250,8 @@ static bool assemble_committee(void *context, size_t trial, Error *error) {
     Committee *committee = &run->strategy.committee;
     Vectors vectors = settings->hardware.vectors;
     committee_destroy(committee);
-    TRY(committee_assemble(committee, assembly->leaders + trial * settings->islands, &run->rewards, &run->halves, vectors,
-                           error));
+    TRY(committee_assemble(committee, assembly->leaders + trial * settings->islands, &run->rewards, &run->halves,
+                           vectors, error));
     return assembly->completeness == UP_TO_WEIGHTS ||
            (committee_calibrate(committee, &settings->committee, &run->rewards, vectors, error) &&
             committee_find_drivers(committee, &run->rewards, settings->window, error));
@@ -269,7 +273,8 @@ bool runs_take_strategies(Run *runs, uint32_t run_count, Search *search, Complet
     for (uint32_t t = 0; t < run_count; t++) {
         Run *run = &runs[t];
         run->generations = search_generation(search);
-        run->champion_id = is_committee(run) ? committee_network_id(run->id) : champion_id_of(&settings, run->id, search, t);
+        run->champion_id =
+            is_committee(run) ? committee_network_id(run->id) : champion_id_of(&settings, run->id, search, t);
         genome_destroy(&run->strategy.genome);
         if (!is_committee(run)) TRY(genome_clone(&run->strategy.genome, &search_champion(search, t)->genome, error));
     }

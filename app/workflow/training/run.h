@@ -5,8 +5,8 @@
 #include "app/core/search/search.h"
 #include "app/core/strategy/training_panel.h"
 #include "app/workflow/training/run_basis.h"
-#include "storage/runs.h"
 #include "data/times.h"
+#include "storage/runs.h"
 
 /* It must not move. */
 typedef struct {
@@ -15,12 +15,12 @@ typedef struct {
     const Markets *markets; /* the basis's */
     Random random;
     char split[2 * TIME_TEXT_SIZE]; /* a fold's own, in place of the settings'; else empty */
-    Periods *periods;            /* [markets] */
-    Range *ranges[PERIOD_COUNT]; /* the same, [markets] each */
-    FeatureTables tables;        /* scaled; they cover the periods */
+    Periods *periods;               /* [markets] */
+    Range *ranges[PERIOD_COUNT];    /* the same, [markets] each */
+    FeatureTables tables;           /* scaled; they cover the periods */
     Strategy strategy;
     int64_t champion_id;
-    uint32_t generations; /* of the search that gave the strategy */
+    uint32_t generations;       /* of the search that gave the strategy */
     TrialMarket *trial_markets; /* a champion's */
     Rewards rewards;            /* a committee's, as are these two */
     Halves halves;

@@ -71,9 +71,12 @@ static bool choose_features(RunBasis *basis, Error *error) {
     FeatureSet *features = &basis->strategy.features;
     if (!bars_choose_features(&basis->settings)) return feature_set_parse(basis->settings.features, features, error);
     if (!cut_periods(basis, DEVIATION_BARS, error))
-        return FAIL(error, "too few bars for a committee, which takes %d to measure a market's risk and then needs some "
-                           "hundreds in each period; use a longer history, or `model=champion`", DEVIATION_BARS);
-    return choose_committee_features(features, basis->markets.bars, basis->markets.count, end_of_training(basis), error) &&
+        return FAIL(error,
+                    "too few bars for a committee, which takes %d to measure a market's risk and then needs some "
+                    "hundreds in each period; use a longer history, or `model=champion`",
+                    DEVIATION_BARS);
+    return choose_committee_features(features, basis->markets.bars, basis->markets.count, end_of_training(basis),
+                                     error) &&
            spell_features(&basis->settings, features, error);
 }
 
@@ -105,7 +108,8 @@ bool run_basis_create(RunBasis *basis, const RunSource *source, Error *error) {
     }
     double bars = 0;
     for (uint32_t m = 0; m < source->bar_sets; m++) bars += source->bars[m].count;
-    return check_memory(&basis->cluster, bars * (BYTES_A_BAR + (double)strategy->features.count * sizeof(float)), error) &&
+    return check_memory(&basis->cluster, bars * (BYTES_A_BAR + (double)strategy->features.count * sizeof(float)),
+                        error) &&
            find_longest_bar(basis, source->bar_sets, error) &&
            strategy_features(&basis->features, strategy, markets, error);
 }

@@ -6,9 +6,9 @@
 #include "app/workflow/training/restore.h"
 #include "app/workflow/validation/walk.h"
 #include "data/base/memory.h"
-#include "storage/validations.h"
 #include "data/base/parallel.h"
 #include "data/times.h"
+#include "storage/validations.h"
 
 /* Folds that have come equally far. */
 typedef struct {
@@ -42,7 +42,8 @@ static bool load_state(const Walk *walk, uint32_t fold, FoldState *state, Error 
 static bool prepare_run(const Walk *walk, uint32_t fold, Run *run, Error *error) {
     const RunBasis *basis = &walk->validated->basis;
     Random random = random_branch(random_stream(basis->settings.seed, RANDOM_FOLD), fold + 1);
-    return run_prepare(run, basis, walk_periods(walk, fold), random, error) || FAIL(error, "fold %u: %s", fold + 1, error->message);
+    return run_prepare(run, basis, walk_periods(walk, fold), random, error) ||
+           FAIL(error, "fold %u: %s", fold + 1, error->message);
 }
 
 static bool prepare_fold(void *context, size_t trial, Error *error) {
@@ -101,9 +102,11 @@ static bool start(Group *group, Error *error) {
     uint32_t damaged;
     for (uint32_t i = 0; i < group->folds.count; i++) {
         const int64_t *starts = group->walk->plan.folds[group->folds.first + i].starts;
-        snprintf(group->runs[i].split, sizeof group->runs[i].split, "%s,%s", time_format(starts[PERIOD_VALIDATION], validation), time_format(starts[PERIOD_TEST], test));
+        snprintf(group->runs[i].split, sizeof group->runs[i].split, "%s,%s",
+                 time_format(starts[PERIOD_VALIDATION], validation), time_format(starts[PERIOD_TEST], test));
     }
-    TRY(runs_create_search(group->runs, group->folds.count, group->walk->plan.count - group->folds.first, &group->search, error));
+    TRY(runs_create_search(group->runs, group->folds.count, group->walk->plan.count - group->folds.first,
+                           &group->search, error));
     if (group->runs->id) return runs_restore(database, group->runs, group->folds.count, group->search, &damaged, error);
     return database_begin(database, error) && database_end(database, add_runs(group, error), error);
 }
@@ -162,7 +165,8 @@ bool walk_evolve(const Walk *walk, Error *error) {
     TRY(find_group_size(walk, &largest, error));
     for (uint32_t next = 0; next < walk->plan.count && !meter.task->interrupted;) {
         Group group = {.walk = walk, .meter = &meter, .folds = {next, 0}};
-        bool ok = gather(&group, MIN(largest, walk->plan.count - next), error) && (group.folds.count == 0 || run_group(&group, error));
+        bool ok = gather(&group, MIN(largest, walk->plan.count - next), error) &&
+                  (group.folds.count == 0 || run_group(&group, error));
         group_destroy(&group);
         TRY(ok);
         next += MAX(group.folds.count, 1);

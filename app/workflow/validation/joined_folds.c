@@ -37,7 +37,8 @@ static bool join_targets(const Walk *walk, uint32_t fold, int64_t network_id, Jo
         if (range.count == 0) continue;
         MarketTargets *targets = &joined->targets.markets[m];
         uint32_t first = range.first - joined->traded.ranges[m].first;
-        TRY(targets_load(walk->validated->database, network_id, m, PERIOD_TEST, &markets->bars[m], range, targets->at_open + first, error));
+        TRY(targets_load(walk->validated->database, network_id, m, PERIOD_TEST, &markets->bars[m], range,
+                         targets->at_open + first, error));
         targets->marks[first + range.count - 1] |= MARK_LAST;
         targets->at_open[first + range.count] = 0;
     }
@@ -52,7 +53,8 @@ static bool join_fold(const Walk *walk, uint32_t fold, Joined *joined, Error *er
     uint64_t checksum = 0;
     bool ok = database_find_fold(database, walk->id, fold + 1, &run_id, error) &&
               database_load_run(database, run_id, &run, error) && run_strategy_load(database, &run, &loaded, error) &&
-              strategy_checksum(&loaded.strategy, &checksum, error) && join_targets(walk, fold, run.champion.id, joined, error);
+              strategy_checksum(&loaded.strategy, &checksum, error) &&
+              join_targets(walk, fold, run.champion.id, joined, error);
     joined->checksum = random_mix(joined->checksum + checksum);
     joined->only_holds &= strategy_only_holds(&loaded.strategy);
     strategy_destroy(&loaded.strategy);
@@ -68,7 +70,8 @@ static bool judge(const Walk *walk, Joined *joined, Error *error) {
     TRY(cover_tests(walk, joined, error));
     for (uint32_t fold = 0; fold < walk->plan.count; fold++) TRY(join_fold(walk, fold, joined, error));
     TRY(comparison_run(&joined->comparison, &basis->markets, &joined->targets, error));
-    Sighting sighting = {SEEN_IN_TEST, validated->stored.id, joined->checksum, &basis->markets, joined->traded.ranges, NULL};
+    Sighting sighting = {SEEN_IN_TEST,    validated->stored.id,  joined->checksum,
+                         &basis->markets, joined->traded.ranges, NULL};
     Test test = {.targets = &joined->targets,
                  .replay = &joined->comparison.own,
                  .features = &basis->strategy.features,
@@ -78,7 +81,10 @@ static bool judge(const Walk *walk, Joined *joined, Error *error) {
     TRY(look_take(database, &sighting, &test.look, error) && verdict_judge(&test, &verdict, error));
     VerdictKey key = {validated->stored.id, BASIS_WALK_FORWARD, walk->id};
     return database_begin(database, error) &&
-           database_end(database, joined_results_save(database, walk->id, &joined->comparison, error) && verdict_save(database, key, &verdict, error), error);
+           database_end(database,
+                        joined_results_save(database, walk->id, &joined->comparison, error) &&
+                            verdict_save(database, key, &verdict, error),
+                        error);
 }
 
 bool walk_judge(const Walk *walk, Error *error) {

@@ -7,8 +7,8 @@
 #include "app/workflow/training/evolve.h"
 #include "data/base/clock.h"
 #include "data/base/memory.h"
-#include "storage/validations.h"
 #include "data/base/parallel.h"
+#include "storage/validations.h"
 
 Period selection_period(const ValidatedRun *validated) {
     const StoredMarkets *markets = &validated->markets;
@@ -46,19 +46,23 @@ static bool prepare_trial(void *context, size_t trial, Error *error) {
     uint64_t seed = real->settings.seed;
     uint32_t bar_sets = experiment->shuffler.market_count, number = group->permutations.first + (uint32_t)trial + 1;
     Bars *markets = &group->markets[trial * bar_sets];
-    RunSource source = {&real->settings, real->cluster, &real->strategy.terms.by_symbol, markets, bar_sets, experiment->periods};
-    return shuffler_draw(&experiment->shuffler, random_branch(random_stream(seed, RANDOM_SHUFFLE), number), markets, error) &&
+    RunSource source = {&real->settings, real->cluster, &real->strategy.terms.by_symbol,
+                        markets,         bar_sets,      experiment->periods};
+    return shuffler_draw(&experiment->shuffler, random_branch(random_stream(seed, RANDOM_SHUFFLE), number), markets,
+                         error) &&
            run_basis_create(&group->bases[trial], &source, error) &&
-           run_prepare_alone(&group->runs[trial], &group->bases[trial], random_branch(random_stream(seed, RANDOM_PERMUTED_SEARCH), number), NULL, false, error);
+           run_prepare_alone(&group->runs[trial], &group->bases[trial],
+                             random_branch(random_stream(seed, RANDOM_PERMUTED_SEARCH), number), NULL, false, error);
 }
 
 static bool group_create(Group *group, Experiment *experiment, Range permutations, Error *error) {
     uint32_t count = permutations.count;
     size_t bar_sets = (size_t)count * experiment->shuffler.market_count;
     *group = (Group){.experiment = experiment, .permutations = permutations};
-    return ALLOCATE(group->markets, bar_sets, error) && ALLOCATE(group->bases, count, error) && ALLOCATE(group->runs, count, error) &&
-           ALLOCATE(group->results, count, error) &&
-           run_in_parallel(prepare_trial, group, count, (double)bar_sets * experiment->shuffler.timeline.count, error) &&
+    return ALLOCATE(group->markets, bar_sets, error) && ALLOCATE(group->bases, count, error) &&
+           ALLOCATE(group->runs, count, error) && ALLOCATE(group->results, count, error) &&
+           run_in_parallel(prepare_trial, group, count, (double)bar_sets * experiment->shuffler.timeline.count,
+                           error) &&
            runs_create_search(group->runs, count, experiment->meter.total - permutations.first, &group->search, error);
 }
 
@@ -67,7 +71,8 @@ static void group_destroy(Group *group) {
     search_destroy(group->search);
     for (size_t i = 0; group->runs && i < count; i++) run_destroy(&group->runs[i]);
     for (size_t i = 0; group->bases && i < count; i++) run_basis_destroy(&group->bases[i]);
-    for (size_t i = 0; group->markets && i < count * group->experiment->shuffler.market_count; i++) bars_destroy(&group->markets[i]);
+    for (size_t i = 0; group->markets && i < count * group->experiment->shuffler.market_count; i++)
+        bars_destroy(&group->markets[i]);
     memory_free(group->markets);
     memory_free(group->bases);
     memory_free(group->runs);
@@ -84,12 +89,14 @@ static bool take_results(Group *group, uint32_t *stopped, Error *error) {
         const Champion *best = search_champion(group->search, trial);
         Permutation *result = &group->results[trial];
         if (result->number || stop_for(settings, generation, best->generation) == STOP_NOT_YET) continue;
-        *result = (Permutation){group->permutations.first + trial + 1, best->generation,
-                                permutation_statistic(selection_period(validated), best->fitness, best->validation_fitness),
-                                best->fitness, best->validation_fitness};
+        *result =
+            (Permutation){group->permutations.first + trial + 1, best->generation,
+                          permutation_statistic(selection_period(validated), best->fitness, best->validation_fitness),
+                          best->fitness, best->validation_fitness};
         ++*stopped;
         if (settings->model == MODEL_CHAMPION) continue;
-        if (!has_committees) TRY(runs_take_strategies(group->runs, group->permutations.count, group->search, UP_TO_WEIGHTS, error));
+        if (!has_committees)
+            TRY(runs_take_strategies(group->runs, group->permutations.count, group->search, UP_TO_WEIGHTS, error));
         has_committees = true;
         double score = group->runs[trial].strategy.committee.score;
         *result = (Permutation){result->number, generation, score, score, NAN};
@@ -126,13 +133,15 @@ static uint32_t next_group_size(const Settings *settings, uint32_t size, double 
 static bool run_groups(Experiment *experiment, uint32_t done, Error *error) {
     const RunBasis *basis = &experiment->validated->basis;
     const Settings *settings = &basis->settings;
-    uint32_t total = experiment->meter.total, smallest = (cluster_size(&basis->cluster) + settings->islands - 1) / settings->islands;
+    uint32_t total = experiment->meter.total,
+             smallest = (cluster_size(&basis->cluster) + settings->islands - 1) / settings->islands;
     for (uint32_t size = 0; done < total && !experiment->meter.task->interrupted;) {
         Range range = {done, MIN(MAX(size, smallest), total - done)};
         double started = clock_seconds();
         Group group;
         bool ok = group_create(&group, experiment, range, error) && search_group(&group, error);
-        if (ok) size = next_group_size(settings, range.count, clock_seconds() - started, largest_group_like(group.runs));
+        if (ok)
+            size = next_group_size(settings, range.count, clock_seconds() - started, largest_group_like(group.runs));
         group_destroy(&group);
         TRY(ok);
         done += range.count;
@@ -155,14 +164,16 @@ bool permutations_run(const ValidatedRun *validated, uint32_t count, Error *erro
                           "run %" PRId64 " began from the population of run %" PRId64 ", so its whole search cannot be "
                           "repeated on a shuffled history; use `walk-forward`, or train it without `from`",
                           validated->stored.id, validated->stored.origin.from_id);
-    Experiment experiment = {.validated = validated, .meter = {.task = validated->task, .unit = "permutation", .total = count}};
+    Experiment experiment = {.validated = validated,
+                             .meter = {.task = validated->task, .unit = "permutation", .total = count}};
     uint32_t done;
     TRY(count_stored(validated, count, &done, error) && ALLOCATE(experiment.periods, markets->count, error));
     for (uint32_t m = 0; m < markets->count; m++)
         for (int period = 0; period < PERIOD_TEST; period++)
             if (markets->periods[m].bars[period].count > 0)
                 experiment.periods[m].bars[period] = markets->periods[m].bars[period];
-    bool ok = shuffler_create(&experiment.shuffler, markets->markets, markets->periods, markets->count, markets->input_count, error) &&
+    bool ok = shuffler_create(&experiment.shuffler, markets->markets, markets->periods, markets->count,
+                              markets->input_count, error) &&
               run_groups(&experiment, done, error);
     shuffler_destroy(&experiment.shuffler);
     memory_free(experiment.periods);

@@ -2,13 +2,13 @@
  * lack of one: otherwise every further test would be one more chance of a false edge. */
 #include <math.h>
 
-#include "app/workflow/validation/permutations.h"
-#include "data/base/text.h"
-#include "storage/validations.h"
-#include "app/workflow/verdicts/stored_verdicts.h"
-#include "app/workflow/verdicts/looks.h"
 #include "app/workflow/records/stored_strategy.h"
 #include "app/workflow/training/finish.h"
+#include "app/workflow/validation/permutations.h"
+#include "app/workflow/verdicts/looks.h"
+#include "app/workflow/verdicts/stored_verdicts.h"
+#include "data/base/text.h"
+#include "storage/validations.h"
 
 /* No statistic at all ranks below every other. */
 static bool count_as_good(const ValidatedRun *validated, uint32_t count, double statistic, uint32_t *as_good,
@@ -39,8 +39,10 @@ static bool replay_untested(const ValidatedRun *validated, Untested *untested, E
     bool ok = run_strategy_load(validated->database, &validated->stored, &loaded, error);
     strategy_destroy(&run->strategy);
     run->strategy = loaded.strategy;
-    Sighting sighting = {SEEN_IN_PERMUTATIONS, validated->stored.id, 0, run->markets, run->ranges[selection_period(validated)], NULL};
-    return ok && run_replay(run, &untested->results, error) && strategy_checksum(&run->strategy, &sighting.strategy, error) &&
+    Sighting sighting = {
+        SEEN_IN_PERMUTATIONS, validated->stored.id, 0, run->markets, run->ranges[selection_period(validated)], NULL};
+    return ok && run_replay(run, &untested->results, error) &&
+           strategy_checksum(&run->strategy, &sighting.strategy, error) &&
            look_take(validated->database, &sighting, &untested->look, error);
 }
 
@@ -61,7 +63,9 @@ static bool weigh_alone(const ValidatedRun *validated, const Untested *untested,
         TRY(verdict_check_profit(&test, verdict, error));
     }
     if (verdict->finding == FINDING_EDGE)
-        verdict_add_sentence(verdict, "So the order of the real bars holds something, but with no test period nothing shows that it lasts.");
+        verdict_add_sentence(
+            verdict,
+            "So the order of the real bars holds something, but with no test period nothing shows that it lasts.");
     return true;
 }
 
@@ -87,11 +91,13 @@ static bool rank(const ValidatedRun *validated, uint32_t count, Verdict *verdict
     verdict->evidence[EVIDENCE_LEVEL] = FALSE_EDGE_RATE;
     verdict->evidence[EVIDENCE_STATISTIC] = statistic;
     verdict->evidence[EVIDENCE_DRAWS] = count;
-    verdict_add_sentence(verdict, "The same search on shuffled histories matched or beat the %s of %s in %s of %s tries (p = %.2g).",
-                         validated->basis.settings.model == MODEL_COMMITTEE ? "committee's score"
-                         : selection == PERIOD_TRAIN ? "champion's training fitness" : "champion's validation fitness",
-                         isnan(statistic) ? "none" : format_decimal(statistic, 2).text, format_count(as_good).text,
-                         format_count(count).text, verdict->evidence[EVIDENCE_P_VALUE]);
+    verdict_add_sentence(
+        verdict, "The same search on shuffled histories matched or beat the %s of %s in %s of %s tries (p = %.2g).",
+        validated->basis.settings.model == MODEL_COMMITTEE ? "committee's score"
+        : selection == PERIOD_TRAIN                        ? "champion's training fitness"
+                                                           : "champion's validation fitness",
+        isnan(statistic) ? "none" : format_decimal(statistic, 2).text, format_count(as_good).text,
+        format_count(count).text, verdict->evidence[EVIDENCE_P_VALUE]);
     return true;
 }
 
@@ -107,7 +113,8 @@ static bool passes(Verdict *verdict) {
     double level = verdict->evidence[EVIDENCE_LEVEL], p_value = verdict->evidence[EVIDENCE_P_VALUE];
     if (1 / (verdict->evidence[EVIDENCE_DRAWS] + 1) > level) {
         verdict->finding = FINDING_INCONCLUSIVE;
-        verdict_add_sentence(verdict, "An edge needs p <= %.2g, which takes %.0f permutations or more.", level, 1 / level - 1);
+        verdict_add_sentence(verdict, "An edge needs p <= %.2g, which takes %.0f permutations or more.", level,
+                             1 / level - 1);
     } else if (p_value > level) {
         verdict->finding = FINDING_NO_EDGE;
         verdict_add_sentence(verdict, "An edge needs p <= %.2g, so luck is enough to explain it.", level);
@@ -146,5 +153,6 @@ bool permutations_judge(const ValidatedRun *validated, uint32_t count, Error *er
         TRY(judge_untested(validated, &verdict, error));
     else if (passes(&verdict))
         weigh_beside_test(own, &verdict);
-    return database_begin(database, error) && database_end(database, verdict_save(database, key, &verdict, error), error);
+    return database_begin(database, error) &&
+           database_end(database, verdict_save(database, key, &verdict, error), error);
 }

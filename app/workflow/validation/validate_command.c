@@ -10,21 +10,25 @@
 #include "app/workflow/validation/walk.h"
 #include "app/workflow/verdicts/stored_conclusions.h"
 #include "data/base/clock.h"
-#include "data/base/text.h"
 #include "data/base/memory.h"
+#include "data/base/text.h"
 
 static bool read_request(const Settings *settings, FoldRequest *request, Error *error) {
     *request = (FoldRequest){.count = settings->walk_forward, .anchored = settings->anchored};
     TRY(span_parse(settings->train_span, "train-span", &request->training, error) &&
         span_parse(settings->step, "step", &request->step, error));
-    return request->count || span_is_set(request->step) || FAIL_USAGE(error, "a walk forward needs `walk-forward=N`, or a `step` such as 1mo");
+    return request->count || span_is_set(request->step) ||
+           FAIL_USAGE(error, "a walk forward needs `walk-forward=N`, or a `step` such as 1mo");
 }
 
-bool walk_forward_check(const Settings *settings, Error *error) { return read_request(settings, &(FoldRequest){0}, error); }
+bool walk_forward_check(const Settings *settings, Error *error) {
+    return read_request(settings, &(FoldRequest){0}, error);
+}
 
 static bool permute(const ValidatedRun *validated, Error *error) {
     uint32_t count = validated->task->settings.permutations;
-    task_note(validated->task, "Repeating the search of run %" PRId64 " on %s shuffled histories", validated->stored.id, format_count(count).text);
+    task_note(validated->task, "Repeating the search of run %" PRId64 " on %s shuffled histories", validated->stored.id,
+              format_count(count).text);
     TRY(permutations_run(validated, count, error));
     return validated->task->interrupted || permutations_judge(validated, count, error);
 }
@@ -35,7 +39,8 @@ static void describe_walk(Task *task, const Walk *walk) {
     task_note(task, "Repeating the search of run %" PRId64 " in %u folds, which take an estimated %s in %s",
               walk->validated->stored.id, walk->plan.count, format_size(bytes).text, task->settings.db);
     if (bytes > MIN(LARGE, room))
-        task_warn(task, "the folds may store %s, and the disk has %s free; fewer folds store less", format_size(bytes).text, format_size(room).text);
+        task_warn(task, "the folds may store %s, and the disk has %s free; fewer folds store less",
+                  format_size(bytes).text, format_size(room).text);
 }
 
 static bool walk_forward(const ValidatedRun *validated, Error *error) {
@@ -88,7 +93,8 @@ static bool describe_outcome(Task *task, Database *database, int64_t run_id, Err
     } else if (ok && walk->fold_count > 0) {
         walk_put_members(&task->json, walk);
         page_walk(&task->page, walk);
-        task_hint(task, "Next, for the last fold's strategy: `export run=%" PRId64 "`", walk->folds[walk->fold_count - 1].run_id);
+        task_hint(task, "Next, for the last fold's strategy: `export run=%" PRId64 "`",
+                  walk->folds[walk->fold_count - 1].run_id);
     }
     conclusions_destroy(&conclusions);
     return ok;

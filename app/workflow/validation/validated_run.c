@@ -12,7 +12,8 @@
 
 static bool check_run(const StoredRun *run, Error *error) {
     if (run->origin.parent_id)
-        return FAIL_USAGE(error, "run %" PRId64 " is a fold; validate the run that it came from, with `run=%" PRId64 "`",
+        return FAIL_USAGE(error,
+                          "run %" PRId64 " is a fold; validate the run that it came from, with `run=%" PRId64 "`",
                           run->id, run->origin.parent_id);
     return stored_run_is_finished(run) || FAIL(error, "run %" PRId64 " has not finished; resume it first", run->id);
 }
@@ -37,8 +38,14 @@ bool validated_run_load(ValidatedRun *validated, Task *task, Database *database,
     TRY(database_claim_run(database, run_id, error) && database_load_run(database, run_id, run, error));
     TRY(check_run(run, error) && read_settings(run, &task->settings, &settings, error));
     TRY(markets_load(database, run_id, true, markets, error));
-    RunSource source = {&settings, task->cluster, &origin.terms.by_symbol, markets->markets, markets->count + markets->input_count, markets->periods};
-    bool ok = strategy_parse_origin(run->origin.strategy, &origin, error) && run_basis_create(&validated->basis, &source, error);
+    RunSource source = {&settings,
+                        task->cluster,
+                        &origin.terms.by_symbol,
+                        markets->markets,
+                        markets->count + markets->input_count,
+                        markets->periods};
+    bool ok = strategy_parse_origin(run->origin.strategy, &origin, error) &&
+              run_basis_create(&validated->basis, &source, error);
     strategy_destroy(&origin);
     return ok;
 }
@@ -61,7 +68,8 @@ bool search_meter_report(SearchMeter *meter, double done) {
         meter->first_at = now;
         meter->first_done = done;
     }
-    double left = done > meter->first_done ? (meter->total - done) * (now - meter->first_at) / (done - meter->first_done) : NAN;
+    double left =
+        done > meter->first_done ? (meter->total - done) * (now - meter->first_at) / (done - meter->first_done) : NAN;
     if (!task_progress(meter->task, (EvotradeProgress){meter->unit, done, meter->total, left, NAN, NAN, NAN}))
         meter->task->interrupted = true;
     return !meter->task->interrupted;

@@ -15,7 +15,8 @@ typedef struct {
 } ValidatedRun;
 
 /* Claims the run. The caller destroys `validated`, after a failure too. */
-MUST_CHECK bool validated_run_load(ValidatedRun *validated, Task *task, Database *database, int64_t run_id, Error *error);
+MUST_CHECK bool validated_run_load(ValidatedRun *validated, Task *task, Database *database, int64_t run_id,
+                                   Error *error);
 void validated_run_destroy(ValidatedRun *validated);
 
 /* How many searches like this one may share launches, for the memory that they take. At least one. */

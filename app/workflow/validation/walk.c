@@ -21,7 +21,8 @@ static bool cut_periods(Walk *walk, Error *error) {
     for (uint32_t fold = 0; fold < walk->plan.count; fold++) {
         bool trains = false, tests = false;
         for (uint32_t m = 0; m < markets->count; m++, periods++) {
-            *periods = fold_periods(&walk->plan.folds[fold], &markets->markets[m], strategy_first_bar(&walk->validated->basis.strategy));
+            *periods = fold_periods(&walk->plan.folds[fold], &markets->markets[m],
+                                    strategy_first_bar(&walk->validated->basis.strategy));
             trains |= periods->bars[PERIOD_TRAIN].count > 0;
             tests |= periods->bars[PERIOD_TEST].count > 0;
         }
@@ -62,7 +63,8 @@ bool walk_open(Walk *walk, const ValidatedRun *validated, FoldRequest request, E
     WalkRow row = {request.anchored, walk->plan.count, validated->stored.generations};
     int64_t identity = identity_of(walk, request.anchored);
     return database_begin(database, error) &&
-           database_end(database, database_open_walk(database, validated->stored.id, identity, row, &walk->id, error), error);
+           database_end(database, database_open_walk(database, validated->stored.id, identity, row, &walk->id, error),
+                        error);
 }
 
 void walk_destroy(Walk *walk) {
@@ -78,7 +80,8 @@ double walk_stored_bytes(const Walk *walk) {
     double bytes = 0;
     for (uint32_t fold = 0; fold < walk->plan.count; fold++) {
         Periods *periods = walk->periods + (size_t)fold * markets->count;
-        StoredSize size = stored_size_of(&search, RECORD_CHAMPION, markets->bars, markets->count, markets->input_count, periods);
+        StoredSize size =
+            stored_size_of(&search, RECORD_CHAMPION, markets->bars, markets->count, markets->input_count, periods);
         bytes += basis->settings.generations * size.each_generation + size.checkpoints + size.results;
     }
     return bytes;

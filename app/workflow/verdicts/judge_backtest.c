@@ -2,9 +2,9 @@
 
 #include "app/workflow/verdicts/looks.h"
 #include "data/base/memory.h"
+#include "data/periods.h"
 #include "data/times.h"
 #include "storage/checksum.h"
-#include "data/periods.h"
 
 static uint64_t targets_checksum(const Targets *targets) {
     uint64_t checksum = 0;
@@ -27,7 +27,8 @@ static void find_look(const char *path, const Sighting *sighting, Look *look, Er
 }
 
 static bool judge(const Settings *settings, const Strategy *strategy, Test test, Verdict *verdict, Error *error) {
-    Sighting sighting = {.kind = SEEN_IN_BACKTEST, .markets = test.replay->markets, .ranges = test.targets->traded->ranges};
+    Sighting sighting = {
+        .kind = SEEN_IN_BACKTEST, .markets = test.replay->markets, .ranges = test.targets->traded->ranges};
     Error trouble = {0};
     if (strategy)
         TRY(strategy_checksum(strategy, &sighting.strategy, error));
@@ -42,7 +43,8 @@ static bool judge(const Settings *settings, const Strategy *strategy, Test test,
     if (*trouble.message)
         verdict_add_caveat(verdict, "This look was not counted: %s.", trouble.message);
     else if (!test.look.in_database)
-        verdict_add_caveat(verdict, "No database counted this look. If it is the best of several tries, say how many with `tried`.");
+        verdict_add_caveat(
+            verdict, "No database counted this look. If it is the best of several tries, say how many with `tried`.");
     return true;
 }
 
@@ -78,9 +80,11 @@ static bool stretch_create(Stretch *stretch, const Test *whole, int64_t first, i
 }
 
 /* Other markets on the dates that it saw are no test either, since markets move together. */
-static bool judge_unseen(const Settings *settings, const Strategy *strategy, const Test *whole, Verdict *verdict, Error *error) {
+static bool judge_unseen(const Settings *settings, const Strategy *strategy, const Test *whole, Verdict *verdict,
+                         Error *error) {
     const Timeline *rows = &whole->targets->traded->timeline;
-    uint32_t before = timeline_find(rows, strategy->seen_from), after = rows->count - timeline_find(rows, strategy->seen_until + 1);
+    uint32_t before = timeline_find(rows, strategy->seen_from),
+             after = rows->count - timeline_find(rows, strategy->seen_until + 1);
     char time[TIME_TEXT_SIZE];
     if (before == rows->count || after == rows->count) return judge(settings, strategy, *whole, verdict, error);
     Stretch earlier = {0}, unseen = {0};
@@ -90,9 +94,12 @@ static bool judge_unseen(const Settings *settings, const Strategy *strategy, con
                        : stretch_create(&unseen, whole, INT64_MIN, strategy->seen_from - 1, error);
     *verdict = verdict_untested("The strategy was trained or chosen on these dates, so they cannot test it.");
     if (ok && unseen.traded.timeline.count >= SHORTEST_PERIOD) {
-        Test test = {.targets = &unseen.targets, .replay = &unseen.replay, .earlier = {earlier.traded.timeline.count ? &earlier.replay : NULL}};
+        Test test = {.targets = &unseen.targets,
+                     .replay = &unseen.replay,
+                     .earlier = {earlier.traded.timeline.count ? &earlier.replay : NULL}};
         ok = judge(settings, strategy, test, verdict, error);
-        verdict_add_sentence(verdict, "Only the bars %s %s were judged, since the strategy never saw those.", is_later ? "after" : "before",
+        verdict_add_sentence(verdict, "Only the bars %s %s were judged, since the strategy never saw those.",
+                             is_later ? "after" : "before",
                              time_format(is_later ? strategy->seen_until : strategy->seen_from, time));
     }
     stretch_destroy(&earlier);
@@ -100,9 +107,12 @@ static bool judge_unseen(const Settings *settings, const Strategy *strategy, con
     return ok;
 }
 
-bool backtest_judge(const Settings *settings, const Strategy *strategy, const Targets *targets, const Replay *replay, Verdict *verdict, Error *error) {
+bool backtest_judge(const Settings *settings, const Strategy *strategy, const Targets *targets, const Replay *replay,
+                    Verdict *verdict, Error *error) {
     Test test = {.targets = targets, .replay = replay};
-    *verdict = verdict_untested(settings->no_verdict ? "No verdict was asked for." : "There are too few bars to judge.");
+    *verdict =
+        verdict_untested(settings->no_verdict ? "No verdict was asked for." : "There are too few bars to judge.");
     if (settings->no_verdict || targets->traded->timeline.count < SHORTEST_PERIOD) return true;
-    return strategy ? judge_unseen(settings, strategy, &test, verdict, error) : judge(settings, NULL, test, verdict, error);
+    return strategy ? judge_unseen(settings, strategy, &test, verdict, error)
+                    : judge(settings, NULL, test, verdict, error);
 }

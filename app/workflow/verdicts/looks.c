@@ -52,7 +52,8 @@ static bool tally_look(void *context, const LookRow *look, Error *error) {
     MarketFingerprint fingerprint;
     if (look->sketch_size != sizeof fingerprint) return FAIL(error, "a stored look is damaged; use another `db`");
     tally->latest_id = look->id;
-    bool is_own = look->identity == tally->identity || (look->kind == SEEN_IN_VALIDATION && look->run_id == sighting->run_id);
+    bool is_own =
+        look->identity == tally->identity || (look->kind == SEEN_IN_VALIDATION && look->run_id == sighting->run_id);
     if (is_own || sighting->kind == SEEN_IN_VALIDATION || is_counted(tally, look->identity)) return true;
     memcpy(&fingerprint, look->sketch, sizeof fingerprint);
     for (uint32_t m = 0; m < sighting->markets->count; m++) {
@@ -76,7 +77,8 @@ static bool find_number(Database *database, Tally *tally, Look *look, bool *is_s
     return true;
 }
 
-static bool add_rows(Database *database, const Tally *tally, LookKind kind, const Range *ranges, uint32_t number, Error *error) {
+static bool add_rows(Database *database, const Tally *tally, LookKind kind, const Range *ranges, uint32_t number,
+                     Error *error) {
     const Markets *markets = tally->sighting->markets;
     for (uint32_t m = 0; ranges && m < markets->count; m++) {
         if (ranges[m].count == 0) continue;

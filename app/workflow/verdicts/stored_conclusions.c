@@ -18,7 +18,8 @@ static bool load_permutations(Database *database, int64_t run_id, PermutationOut
     bool ok = database_load_permutations(database, run_id, count, &rows, error) &&
               ALLOCATE(outcome->statistics, rows.size / sizeof(Permutation), error);
     if (ok) outcome->count = (uint32_t)(rows.size / sizeof(Permutation));
-    for (uint32_t i = 0; i < outcome->count; i++) outcome->statistics[i] = ((const Permutation *)rows.bytes)[i].statistic;
+    for (uint32_t i = 0; i < outcome->count; i++)
+        outcome->statistics[i] = ((const Permutation *)rows.bytes)[i].statistic;
     buffer_destroy(&rows);
     return ok;
 }
@@ -29,7 +30,8 @@ static bool load_fold(Database *database, int64_t walk_id, uint32_t number, Fold
     for (Period period = 0; period < PERIOD_COUNT; period++) fold->periods[period] = no_summary();
     TRY(database_find_fold(database, walk_id, number, &fold->run_id, error));
     if (!fold->run_id) return true;
-    bool ok = database_load_run(database, fold->run_id, &run, error) && strategy_parse_origin(run.origin.strategy, &origin, error);
+    bool ok = database_load_run(database, fold->run_id, &run, error) &&
+              strategy_parse_origin(run.origin.strategy, &origin, error);
     for (Period period = 0; ok && run.champion.id && period < PERIOD_COUNT; period++)
         ok = summary_load(database, run.champion.id, WHOLE_PORTFOLIO, period, &fold->periods[period], error);
     fold->trained_from = origin.seen_from;
@@ -42,21 +44,25 @@ static void note_deleted_folds(WalkOutcome *walk) {
     uint32_t deleted = 0;
     for (uint32_t i = 0; i < walk->fold_count; i++) deleted += !walk->folds[i].run_id;
     if (deleted > 0)
-        verdict_add_sentence(&walk->verdict, "Since then, %u of the %u folds %s been deleted; the verdict is still that on them all.",
+        verdict_add_sentence(&walk->verdict,
+                             "Since then, %u of the %u folds %s been deleted; the verdict is still that on them all.",
                              deleted, walk->fold_count, deleted == 1 ? "has" : "have");
 }
 
-static bool compare_with_run(Database *database, int64_t run_id, uint32_t generations, WalkOutcome *walk, Error *error) {
+static bool compare_with_run(Database *database, int64_t run_id, uint32_t generations, WalkOutcome *walk,
+                             Error *error) {
     StoredRun run = {0};
     Strategy origin = {0};
     uint32_t markets, inputs;
-    bool ok = database_load_run(database, run_id, &run, error) && strategy_parse_origin(run.origin.strategy, &origin, error) &&
+    bool ok = database_load_run(database, run_id, &run, error) &&
+              strategy_parse_origin(run.origin.strategy, &origin, error) &&
               database_count_markets(database, run_id, &markets, &inputs, error);
     walk->never_rebalances = ok && origin.model == MODEL_CHAMPION && markets > 1;
     if (ok && generations && generations != run.generations)
-        verdict_add_sentence(&walk->verdict,
-                             "The run has since been resumed, from %u generations to %u, and this verdict is on the shorter search.",
-                             generations, run.generations);
+        verdict_add_sentence(
+            &walk->verdict,
+            "The run has since been resumed, from %u generations to %u, and this verdict is on the shorter search.",
+            generations, run.generations);
     strategy_destroy(&origin);
     stored_run_destroy(&run);
     return ok;

@@ -15,7 +15,8 @@ bool verdict_save(Database *database, VerdictKey key, const Verdict *verdict, Er
     Verdict copy = *verdict;
     VerdictRow row = row_of(&copy);
     TRY(database_add_verdict(database, key, &row, error));
-    for (uint32_t i = 0; i < verdict->caveat_count; i++) TRY(database_add_caveat(database, key, verdict->caveats[i], error));
+    for (uint32_t i = 0; i < verdict->caveat_count; i++)
+        TRY(database_add_caveat(database, key, verdict->caveats[i], error));
     return true;
 }
 

@@ -69,8 +69,13 @@ static float gather_markets(Past *past, uint32_t step) {
 }
 
 static float value_of_bars(const MarketPast *market, const StrategyStep *step) {
-    FeatureInputs bars = {market->time,          market->series[OPEN],   market->series[HIGH], market->series[LOW],
-                          market->series[CLOSE], market->series[VOLUME], NULL};
+    FeatureInputs bars = {market->time,
+                          market->series[OPEN],
+                          market->series[HIGH],
+                          market->series[LOW],
+                          market->series[CLOSE],
+                          market->series[VOLUME],
+                          NULL};
     if (step->of_bars == formula_column) bars.column = market->series[(FIRST_COLUMN + step->source) % SERIES_COUNT];
     if (market->bars_seen <= step->warm_up) return NAN;
     return feature_narrow(step->of_bars(&bars, market->kept - 1, step->spans));

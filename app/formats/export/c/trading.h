@@ -24,12 +24,15 @@ typedef struct {
     bool ruined[ACCOUNT_COUNT];
 } Books;
 
-static const Rules *rules_of(const Books *books, uint32_t market) { return &MARKETS[books->markets[market].costs].rules; }
+static const Rules *rules_of(const Books *books, uint32_t market) {
+    return &MARKETS[books->markets[market].costs].rules;
+}
 
 static int64_t session_from(int64_t opened) {
     size_t rule = sizeof CLOCK / sizeof *CLOCK - 1;
     while (rule > 0 && CLOCK[rule].start > whole_periods(opened, 1000000)) rule--;
-    return session_by_clock(&SESSION, opened, BAR_MICROSECONDS, BAR_MICROSECONDS, CLOCK[rule].offset * INT64_C(1000000));
+    return session_by_clock(&SESSION, opened, BAR_MICROSECONDS, BAR_MICROSECONDS,
+                            CLOCK[rule].offset * INT64_C(1000000));
 }
 
 static int64_t opening_time(const EvotradeBar *bar) {
@@ -99,7 +102,8 @@ static EvotradeSignal signal_of(const Books *books, uint32_t m, Decision decisio
     bool ruined = books->ruined[m / ACCOUNT_MARKETS];
     Stance stance = stance_of(&books->holdings[m], rules_of(books, m), market->known,
                               ruined || opens_outside_session(&market->record, market->clock_is_outside));
-    EvotradeSignal signal = {(int32_t)decision, stance.settled,     ruined,            books->holdings[m].target,
-                             stance.position,   stance.entry_price, stance.stop_price, stance.take_profit_price};
+    EvotradeSignal signal = {(int32_t)decision,         stance.settled,          ruined,
+                             books->holdings[m].target, stance.position,         stance.entry_price,
+                             stance.stop_price,         stance.take_profit_price};
     return signal;
 }
