@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "app/cli/command_line.h"
+#include "data/base/buffer.h"
 #include "data/base/memory.h"
 #include "storage/checksum.h"
 #include "tests/faults/fault.h"

@@ -46,7 +46,8 @@ static Search *create_search(bool is_heir) {
     Search *search;
     Error error;
     omp_set_num_threads(1);
-    require(search_create(&settings, &(Trial){random_stream(1, RANDOM_SEARCH), 1, saw_market()}, 1, &search, &error));
+    require(search_create(&settings, &(Trial){.random = random_stream(1, RANDOM_SEARCH), 1, saw_market()}, 1, &search,
+                          &error));
     return search;
 }
 

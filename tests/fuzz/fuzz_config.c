@@ -6,7 +6,7 @@
 
 #include "app/workflow/settings/config.h"
 #include "app/workflow/settings/stored.h"
-#include "app/workflow/training/run.h"
+#include "app/workflow/training/run_basis.h"
 #include "data/base/memory.h"
 
 size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t room);
@@ -21,7 +21,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigne
     const Setting *setting = &SETTINGS[seed / 8 % SETTING_COUNT];
     Settings defaults;
     Buffer line = {0};
-    settings_set_defaults(&defaults);
+    settings_set_defaults(&defaults, seed % 16 ? MODEL_CHAMPION : MODEL_COMMITTEE);
     buffer_printf(&line, "\n%s = ", setting->name);
     setting_format(setting, &defaults, &line);
     size_t added = MIN(line.size, room - size);
@@ -31,21 +31,21 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigne
 }
 
 static void check_storing(const Settings *settings) {
-    Json json = {0};
+    Buffer text = {0};
     Settings again;
     Error error;
-    settings_put_json(&json, NULL, settings, NULL);
-    require(settings_parse_stored(json.text.bytes, &again, &error));
+    require(settings_append_stored(&text, settings, &error));
+    require(settings_parse_stored(text.bytes, &again, &error));
     for (const Setting *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++)
-        if (setting->keeping != NOT_STORED && setting->kind != KIND_TEXT)
+        if (setting->keeping != NOT_STORED && setting->kind != KIND_TEXT && !setting->refusals[settings->model])
             require(setting_equal(setting, settings, &again));
-    buffer_destroy(&json.text);
+    buffer_destroy(&text);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     Settings settings;
     Error error = {0};
-    settings_set_defaults(&settings);
+    settings_set_defaults(&settings, MODEL_CHAMPION);
     if (config_parse((const char *)bytes, size, "train", &settings, &error) && run_check_settings(&settings, &error))
         check_storing(&settings);
     else

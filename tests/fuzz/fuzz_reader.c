@@ -60,7 +60,7 @@ static void check_targets(const char *path, const Reading *reading, const ReadOp
     StatedTargets targets;
     bool ok = read_targets(path, reading->markets, reading->market_count, options, &targets, &error);
     for (uint32_t m = 0; ok && m < reading->market_count; m++) {
-        const MarketTargets *own = &targets.markets[m];
+        const StatedMarket *own = &targets.markets[m];
         for (uint32_t open = 0; open <= reading->markets[m].count; open++) {
             require(isfinite(own->target[open]) && (own->stated[open] || !own->changed[open]));
             require(own->changed[open] || own->target[open] == (open ? own->target[open - 1] : 0));

@@ -1,13 +1,16 @@
-/* Reads any bytes as an exported strategy. One that is accepted must export in each format, read back the same, and
- * predict. Seed the corpus with files from `evotrade export`. */
+/* Reads any bytes as an exported strategy. One that is accepted must read back the same, export in each format or say
+ * why not, and predict on its own markets. Seed the corpus with both models' files from `evotrade export`. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "app/core/strategy/prediction.h"
+#include "app/core/prediction/orders.h"
 #include "app/formats/export/export.h"
+#include "app/formats/json/strategy_json.h"
+#include "app/workflow/markets/strategy_markets.h"
 #include "data/base/memory.h"
 
-enum { BAR_COUNT = 300 };
+enum { BAR_COUNT = 300, MOST_MARKETS = 4 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -15,52 +18,79 @@ static void require(bool condition) {
     if (!condition) abort();
 }
 
-static Buffer exported(const RunStrategy *champion, const char *format) {
-    Buffer file = {0};
+static void check_reading_back(const RunStrategy *run) {
+    Buffer file = {0}, before = {0}, after = {0};
+    RunStrategy again;
     Error error;
-    require(export_champion(export_format_find(format), champion, &file, &error));
-    return file;
-}
-
-static void check_exports(const RunStrategy *champion) {
-    RunStrategy again = {0};
-    Error error;
-    Buffer json = exported(champion, "json");
-    require(champion_parse(json.bytes, &again, &error));
-    Buffer files[] = {exported(champion, "onnx"), exported(&again, "onnx"), exported(champion, "c"),
-                      exported(champion, "dot"), json};
-    bool name_is_whole = strcmp(champion->run_name, again.run_name) == 0;
-    require(!name_is_whole ||
-            (files[0].size == files[1].size && memcmp(files[0].bytes, files[1].bytes, files[0].size) == 0));
-    for (size_t i = 0; i < COUNT_OF(files); i++) buffer_destroy(&files[i]);
+    require(strategy_file_append(&file, run, &error) && strategy_file_parse(file.bytes, &again, &error));
+    require(strategy_append_origin(&before, &run->strategy, &error) &&
+            strategy_append_champion(&before, &run->strategy, &error));
+    require(strategy_append_origin(&after, &again.strategy, &error) &&
+            strategy_append_champion(&after, &again.strategy, &error));
+    require(strcmp(before.bytes, after.bytes) == 0);
+    buffer_destroy(&file);
+    buffer_destroy(&before);
+    buffer_destroy(&after);
     strategy_destroy(&again.strategy);
 }
 
-static void check_prediction(const Strategy *strategy) {
-    Bars bars;
-    Prediction prediction;
+static void check_export(const RunStrategy *run, Exporter *write) {
+    Buffer file = {0};
+    Error error = {0};
+    require(write(&file, run, &error) ? file.size > 0 : error.message[0] != '\0');
+    buffer_destroy(&file);
+}
+
+static void make_saw(Bars *bars, const char *name, uint32_t tooth) {
     Error error;
-    require(bars_create(&bars, "saw", BAR_COUNT, &error));
+    require(bars_create(bars, name, BAR_COUNT, &error) && bars_add_extra(bars, "x", &error));
     for (uint32_t i = 0; i < BAR_COUNT; i++) {
-        bars.time[i] = i * MICROSECONDS_A_DAY;
-        bars.open[i] = bars.low[i] = 100 + i % 7;
-        bars.close[i] = bars.high[i] = 101 + i % 7 + i % 3;
+        bars->time[i] = i * MICROSECONDS_A_DAY;
+        bars->open[i] = bars->low[i] = 100 + i % tooth;
+        bars->close[i] = bars->high[i] = 101 + i % tooth + i % 3;
     }
-    if (strategy_predict(strategy, (Hardware){.backend = BACKEND_CPU}, &bars, FROM_THE_START, &prediction, &error))
-        require(prediction.decision < output_count_for(strategy->rules.positions));
-    bars_destroy(&bars);
+    bars_fill_close_times(bars);
+}
+
+static void check_prediction(const Strategy *strategy, const Reading *reading) {
+    StrategyInputs inputs;
+    Prediction predictions[MOST_MARKETS] = {0};
+    Order orders[MOST_MARKETS] = {0};
+    Error error;
+    PredictionRequest request = {strategy, &inputs.markets, &inputs.tables, .since = NO_TIME, .now = NO_TIME};
+    if (strategy_inputs_create(&inputs, strategy, reading, &error) && strategy_predict(&request, predictions, &error)) {
+        orders_compute(orders, strategy, &inputs.markets, predictions, 1e6);
+        for (uint32_t m = 0; m < inputs.markets.count; m++)
+            require(!predictions[m].exists || (isfinite(predictions[m].target) && isfinite(orders[m].order)));
+    }
+    strategy_inputs_destroy(&inputs);
+}
+
+static void check_on_own_markets(const Strategy *strategy) {
+    Bars markets[MOST_MARKETS];
+    uint32_t named = strategy->symbol_count + strategy->input_count, count = MAX(MIN(named, MOST_MARKETS), 1);
+    if (strategy_first_bar(strategy) >= BAR_COUNT) return; /* `predict` refuses so short a file */
+    for (uint32_t m = 0; m < count; m++) {
+        make_saw(&markets[m], named ? strategy->symbols[m] : "saw", 7 + m);
+        markets[m].is_input = named && m >= strategy->symbol_count;
+    }
+    check_prediction(strategy, &(Reading){.market_count = count, .markets = markets});
+    for (uint32_t m = 0; m < count; m++) bars_destroy(&markets[m]);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Buffer text = {0};
-    RunStrategy champion = {0};
+    RunStrategy run = {0};
     Error error;
     buffer_append(&text, data, size);
-    if (text.bytes && champion_parse(text.bytes, &champion, &error)) {
-        check_exports(&champion);
-        check_prediction(&champion.strategy);
+    if (text.bytes && strategy_file_parse(text.bytes, &run, &error)) {
+        check_reading_back(&run);
+        check_export(&run, export_c);
+        check_export(&run, export_onnx);
+        check_export(&run, export_dot);
+        check_on_own_markets(&run.strategy);
     }
-    strategy_destroy(&champion.strategy);
+    strategy_destroy(&run.strategy);
     buffer_destroy(&text);
     return 0;
 }

@@ -24,16 +24,27 @@ void make_walk(Bars *bars, uint64_t seed, uint32_t count, double drift, double w
         bars->close[t] = price;
         bars->volume[t] = t;
     }
+    bars_fill_close_times(bars);
 }
 
-void replay_rule(Replay *replay, const Bars *markets, uint32_t market_count, TradingRule rule, const Rules *rules) {
-    Range ranges[4];
-    assert_in_range(market_count, 1, 4);
-    for (uint32_t m = 0; m < market_count; m++) ranges[m] = (Range){0, markets[m].count};
-    assert_ok(replay_create(replay, markets, ranges, market_count, &error), error);
+void delay_bars(Bars *bars, int64_t microseconds) {
+    for (uint32_t t = 0; t < bars->count; t++) bars->time[t] += microseconds, bars->close_time[t] += microseconds;
+}
+
+void replay_rule(RuleReplay *trading, const Bars *bars, uint32_t market_count, TradingRule rule, const Rules *rules) {
+    assert_ok(markets_create(&trading->markets, bars, market_count, &(TradingTerms){.rules = *rules}, &error), error);
+    assert_ok(traded_bars_create(&trading->traded, &trading->markets, NULL, &error), error);
+    assert_ok(targets_create(&trading->targets, &trading->traded, true, &error), error);
     for (uint32_t m = 0; m < market_count; m++)
-        for (uint32_t t = 0; t < markets[m].count; t++) replay->markets[m].targets[t] = rule(&markets[m], t);
-    assert_ok(replay_run(replay, rules, &error), error);
+        for (uint32_t t = 0; t < bars[m].count; t++) trading->targets.markets[m].at_open[t + 1] = rule(&bars[m], t);
+    assert_ok(replay_run(&trading->replay, &trading->markets, &trading->targets, KEEP_EVERYTHING, &error), error);
+}
+
+void rule_replay_destroy(RuleReplay *trading) {
+    replay_destroy(&trading->replay);
+    targets_destroy(&trading->targets);
+    traded_bars_destroy(&trading->traded);
+    markets_destroy(&trading->markets);
 }
 
 double change_at(const Bars *bars, int64_t bar) {

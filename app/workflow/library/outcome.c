@@ -5,7 +5,7 @@
 #include <omp.h>
 #include <string.h>
 
-#include "app/formats/frames/frame_json.h"
+#include "app/formats/json/frame_json.h"
 #include "app/workflow/settings/config.h"
 #include "data/base/clock.h"
 #include "data/base/memory.h"

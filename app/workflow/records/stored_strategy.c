@@ -5,7 +5,7 @@
 
 #include "app/formats/json/strategy_json.h"
 #include "app/workflow/records/stored_markets.h"
-#include "app/workflow/verdicts/stored_verdicts.h"
+#include "app/workflow/records/stored_verdicts.h"
 #include "data/base/memory.h"
 
 static bool parse_strategy(const StoredRun *run, Strategy *strategy, Error *error) {

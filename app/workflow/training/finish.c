@@ -2,7 +2,7 @@
 
 #include "app/workflow/records/stored_committee.h"
 #include "app/workflow/records/stored_results.h"
-#include "app/workflow/verdicts/stored_verdicts.h"
+#include "app/workflow/records/stored_verdicts.h"
 
 bool run_replay(const Run *run, RunResults *results, Error *error) {
     *results = (RunResults){0};

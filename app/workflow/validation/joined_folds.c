@@ -1,9 +1,9 @@
 /* Trades the folds' test periods end to end, each from flat, and judges them as one. */
 #include "app/workflow/records/stored_results.h"
 #include "app/workflow/records/stored_strategy.h"
+#include "app/workflow/records/stored_verdicts.h"
 #include "app/workflow/validation/walk.h"
 #include "app/workflow/verdicts/looks.h"
-#include "app/workflow/verdicts/stored_verdicts.h"
 #include "data/base/memory.h"
 #include "storage/validations.h"
 

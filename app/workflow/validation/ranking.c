@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "app/workflow/records/stored_strategy.h"
+#include "app/workflow/records/stored_verdicts.h"
 #include "app/workflow/training/finish.h"
 #include "app/workflow/validation/permutations.h"
 #include "app/workflow/verdicts/looks.h"
-#include "app/workflow/verdicts/stored_verdicts.h"
 #include "data/base/text.h"
 #include "storage/validations.h"
 

@@ -4,7 +4,7 @@
 
 #include "app/formats/json/strategy_json.h"
 #include "app/workflow/records/stored_results.h"
-#include "app/workflow/verdicts/stored_verdicts.h"
+#include "app/workflow/records/stored_verdicts.h"
 #include "data/base/memory.h"
 #include "storage/markets.h"
 #include "storage/runs.h"

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "app/cli/output/json.h"
 #include "data/base/random.h"
 #include "data/base/text.h"
 #include "tests/support/check.h"
@@ -57,20 +56,6 @@ static void amounts_are_short(void **state) {
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) assert_string_equal(texts[i].text, expected[i]);
 }
 
-static void json_has_no_nan_and_no_raw_control_code(void **state) {
-    (void)state;
-    Json json = {0};
-    json_begin_object(&json, NULL);
-    json_put_text(&json, "\"", "\033\xff\\");
-    json_begin_array(&json, "a");
-    json_put_number(&json, NULL, NAN);
-    json_put_float(&json, NULL, -0.0F);
-    json_end_array(&json);
-    json_end_object(&json);
-    assert_string_equal(json.text.bytes, "{\"\\\"\":\"\\u001b\\ufffd\\\\\",\"a\":[null,-0.0]}");
-    buffer_destroy(&json.text);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(control_codes_and_broken_utf8_are_spelled_out),
@@ -78,7 +63,6 @@ int main(void) {
         cmocka_unit_test(shell_words_are_quoted_where_they_must_be),
         cmocka_unit_test(any_double_reads_back_exactly),
         cmocka_unit_test(amounts_are_short),
-        cmocka_unit_test(json_has_no_nan_and_no_raw_control_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "data/base/memory.h"
 #include "data/base/random.h"
 #include "data/features/features.h"
+#include "data/features/program.h"
 #include "data/reader/reader.h"
 #include "tests/support/check.h"
 
@@ -31,23 +33,31 @@ static Bars random_bars(Random *random) {
     return bars;
 }
 
-static FeatureTable compute(const char *list, const Bars *bars) {
+static FeatureTables compute(const char *list, const Bars *bars) {
     FeatureSet set;
-    FeatureTable table = {0};
-    assert_ok(feature_set_parse(list, &set, &error) && feature_table_create(&table, &set, bars, &error), error);
-    return table;
+    FeatureTables tables = {0};
+    FeatureRequest request = {&set, bars, 1, .period = MICROSECONDS_A_DAY};
+    assert_ok(feature_set_parse(list, &set, &error) && feature_tables_create(&tables, &request, &error), error);
+    return tables;
 }
 
 static double value_at(const char *name, const Bars *bars, size_t t) {
-    FeatureTable table = compute(name, bars);
-    double value = table.values[t];
-    feature_table_destroy(&table);
+    FeatureTables tables = compute(name, bars);
+    double value = tables.tables->values[t];
+    feature_tables_destroy(&tables);
     return value;
 }
 
+/* With its default spans. Prefixes that read across markets have tests of their own, and give NULL here. */
 static const char *name_of(uint32_t kind) {
-    const char *name = feature_describe(kind)->name;
-    return strcmp(name, "column") == 0 ? "column:x" : name;
+    static const char *const WHOLE[][2] = {
+        {"column", "column:x"}, {"smooth", "smooth:7:gap"}, {"per-risk", "per-risk:gap"}};
+    static char name[FEATURE_NAME_SIZE];
+    const char *usage = feature_usage(kind);
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(usage, ":"), usage);
+    for (size_t i = 0; i < COUNT_OF(WHOLE); i++)
+        if (strcmp(name, WHOLE[i][0]) == 0) return WHOLE[i][1];
+    return strstr(usage, "FEATURE") ? NULL : name;
 }
 
 static void indicators_agree_with_ta_lib(void **state) {
@@ -91,20 +101,67 @@ static void candle_and_calendar_features_match_arithmetic(void **state) {
     assert_near(value_at("weekday", &bars, 0), 2, 0);
 }
 
+/* The mean square of the last `span` log returns. */
+static double mean_square(const Bars *bars, uint32_t t, uint32_t span) {
+    double sum = 0;
+    for (uint32_t i = t - span + 1; i <= t; i++) sum += pow(log(bars->close[i] / bars->close[i - 1]), 2);
+    return sum / span;
+}
+
+static void features_in_deviations_match_arithmetic(void **state) {
+    (void)state;
+    Bars bars = random_bars(&(Random){3, 0});
+    for (uint32_t t = 300; t < BAR_COUNT; t += 11) {
+        double deviation = sqrt((mean_square(&bars, t, 20) + mean_square(&bars, t, 120)) / 2), column = 0;
+        for (uint32_t age = 0; age < 60; age++) column += bars.extras->values[t - age] / 60;
+        assert_near(value_at("deviation", &bars, t), deviation, 1e-7);
+        assert_near(value_at("move:5", &bars, t), log(bars.close[t] / bars.close[t - 5]) / deviation / sqrt(5), 1e-6);
+        assert_near(value_at("volatility-ratio:10:250", &bars, t),
+                    log(sqrt(mean_square(&bars, t, 10)) / sqrt(mean_square(&bars, t, 250))), 1e-6);
+        assert_near(value_at("smooth:7:return", &bars, t), log(bars.close[t] / bars.close[t - 7]) / 7, 1e-7);
+        assert_near(value_at("per-risk:smooth:60:column:x", &bars, t), column / deviation, 1e-5);
+    }
+    bars_destroy(&bars);
+}
+
+static void a_feature_is_unknown_until_its_warm_up_ends(void **state) {
+    (void)state;
+    const struct {
+        const char *name;
+        uint32_t past_bars;
+    } cases[] = {{"deviation", 120},
+                 {"move:5", 120},
+                 {"move:252", 252},
+                 {"volatility-ratio:10:60", 60},
+                 {"smooth:7:return:3", 9},
+                 {"smooth:10:per-risk:range", 129},
+                 {"per-risk:smooth:10:range", 120}};
+    Bars bars = random_bars(&(Random){4, 0});
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        FeatureSet set;
+        assert_ok(feature_set_parse(cases[i].name, &set, &error), error);
+        assert_int_equal(feature_set_warm_up(&set), cases[i].past_bars);
+        assert_true(isnan(value_at(cases[i].name, &bars, cases[i].past_bars - 1)));
+        assert_true(isfinite(value_at(cases[i].name, &bars, cases[i].past_bars)));
+    }
+    bars_destroy(&bars);
+}
+
 static void later_bars_change_no_earlier_feature(void **state) {
     (void)state;
     Random random = {1, 0};
     for (uint32_t trial = 0; trial < 10; trial++) {
-        for (uint32_t kind = 0; feature_describe(kind); kind++) {
+        for (uint32_t kind = 0; feature_usage(kind); kind++) {
+            if (!name_of(kind)) continue;
             Bars bars = random_bars(&random);
             uint32_t cut = 200 + random_below(&random, 100);
-            FeatureTable before = compute(name_of(kind), &bars);
+            FeatureTables before = compute(name_of(kind), &bars);
             randomise_from(&bars, cut, &random);
-            FeatureTable after = compute(name_of(kind), &bars);
-            assert_memory_equal(before.values, after.values, cut * sizeof(float));
-            assert_memory_not_equal(before.values, after.values, BAR_COUNT * sizeof(float));
-            feature_table_destroy(&before);
-            feature_table_destroy(&after);
+            FeatureTables after = compute(name_of(kind), &bars);
+            assert_memory_equal(before.tables->values, after.tables->values, cut * sizeof(float));
+            assert_memory_not_equal(before.tables->values, after.tables->values, BAR_COUNT * sizeof(float));
+            feature_tables_destroy(&before);
+            feature_tables_destroy(&after);
             bars_destroy(&bars);
         }
     }
@@ -114,7 +171,8 @@ static void tail_of_a_history_gives_the_same_bits(void **state) {
     (void)state;
     Random random = {2, 0};
     Bars bars = random_bars(&random);
-    for (uint32_t kind = 0; feature_describe(kind); kind++) {
+    for (uint32_t kind = 0; feature_usage(kind); kind++) {
+        if (!name_of(kind)) continue;
         FeatureSet set;
         assert_ok(feature_set_parse(name_of(kind), &set, &error), error);
         uint32_t cut = 1 + random_below(&random, 150), warm_up = feature_set_warm_up(&set);
@@ -129,11 +187,11 @@ static void tail_of_a_history_gives_the_same_bits(void **state) {
                      bars.volume + cut,
                      .extra_count = 1,
                      .extras = &extra};
-        FeatureTable whole = compute(name_of(kind), &bars), part = compute(name_of(kind), &tail);
-        assert_memory_equal(whole.values + cut + warm_up, part.values + warm_up,
+        FeatureTables whole = compute(name_of(kind), &bars), part = compute(name_of(kind), &tail);
+        assert_memory_equal(whole.tables->values + cut + warm_up, part.tables->values + warm_up,
                             (tail.count - warm_up) * sizeof(float));
-        feature_table_destroy(&whole);
-        feature_table_destroy(&part);
+        feature_tables_destroy(&whole);
+        feature_tables_destroy(&part);
     }
     bars_destroy(&bars);
 }
@@ -146,7 +204,8 @@ static void flat_prices_without_volume_give_neutral_values(void **state) {
         bars.time[t] = 4 * MICROSECONDS_A_DAY;
         bars.open[t] = bars.high[t] = bars.low[t] = bars.close[t] = 0.1;
     }
-    for (uint32_t kind = 0; feature_describe(kind); kind++) {
+    for (uint32_t kind = 0; feature_usage(kind); kind++) {
+        if (!name_of(kind)) continue;
         bool is_percentage = strcmp(name_of(kind), "rsi") == 0 || strcmp(name_of(kind), "stochastic") == 0;
         assert_near(value_at(name_of(kind), &bars, BAR_COUNT - 1), is_percentage ? 50 : 0, 0);
     }
@@ -155,11 +214,12 @@ static void flat_prices_without_volume_give_neutral_values(void **state) {
 
 static void scaling_pools_training_bars_alone(void **state) {
     (void)state;
-    FeatureTable tables[] = {{2, 3, (float[]){99, 1, 1000, 5, 7, 9}}, {2, 2, (float[]){5, 4, 7, 8}}};
+    FeatureTable tables[] = {{2, {0, 4}, .values = (float[]){99, 1, NAN, 1000, 5, 7, NAN, 9}},
+                             {2, {0, 2}, .values = (float[]){5, 4, 7, 8}}};
     Scaling scaling;
-    scaling_fit(&scaling, tables, (Range[]){{1, 1}, {0, 1}}, 2);
-    scaling_apply(&scaling, &tables[0]);
-    const float expected[] = {FEATURE_LIMIT, -1, FEATURE_LIMIT, 0, 0, 0};
+    scaling_fit(&scaling, &(FeatureTables){2, tables}, (Range[]){{1, 2}, {0, 1}});
+    scaling_apply(&scaling, &(FeatureTables){1, tables});
+    const float expected[] = {FEATURE_LIMIT, -1, 0, FEATURE_LIMIT, 0, 0, 0, 0};
     assert_memory_equal(tables[0].values, expected, sizeof expected);
 }
 
@@ -173,6 +233,11 @@ static void lists_get_canonical_names_or_a_clear_error(void **state) {
     assert_fails_with(feature_set_parse("rsi,rsi:14", &set, &error), error, "twice");
     assert_fails_with(feature_set_parse("rsi:0", &set, &error), error, "rsi:N");
     assert_fails_with(feature_set_parse("range:3", &set, &error), error, "should be written range");
+    assert_ok(feature_set_parse("Rank:SMOOTH:move,of:BTC:USDT:per-risk:column:a:b", &set, &error), error);
+    assert_string_equal(set.features[0].name, "rank:smooth:5:move:21");
+    assert_string_equal(feature_column(&set.features[1]), "a:b");
+    assert_fails_with(feature_set_parse("smooth:5", &set, &error), error, "smooth:N:FEATURE");
+    assert_fails_with(feature_set_parse("of:VIX", &set, &error), error, "of:SYMBOL:FEATURE");
     assert_fails_with(feature_set_parse("return,", &set, &error), error, "there is no feature");
 }
 
@@ -180,6 +245,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(indicators_agree_with_ta_lib),
         cmocka_unit_test(candle_and_calendar_features_match_arithmetic),
+        cmocka_unit_test(features_in_deviations_match_arithmetic),
+        cmocka_unit_test(a_feature_is_unknown_until_its_warm_up_ends),
         cmocka_unit_test(later_bars_change_no_earlier_feature),
         cmocka_unit_test(tail_of_a_history_gives_the_same_bits),
         cmocka_unit_test(flat_prices_without_volume_give_neutral_values),

@@ -2,14 +2,13 @@
 #include <string.h>
 
 #include "app/cli/bench/workloads.h"
-#include "app/core/search/decisions.h"
 #include "app/core/search/packing.h"
 #include "tests/support/check.h"
 #include "tests/support/genomes.h"
 
 enum { ISLANDS = 4, POPULATION = 24 };
 
-static PreparedWorkload small_specimen(void) {
+static PreparedWorkload small_workload(void) {
     Error error;
     PreparedWorkload prepared;
     Workload workload = {"small", ISLANDS * POPULATION, 600, .generations = 1};
@@ -26,6 +25,17 @@ static Search *searched(const PreparedWorkload *prepared, const Trial *trials, u
     return search;
 }
 
+static Score score_alone(Search *search, const Genome *genome, Range bars) {
+    Error error;
+    Packer packer = {0};
+    Score score;
+    assert_ok(packer_pack(&packer, genome, 1, &error), error);
+    Batch batch = {packer.networks, 1, &(Job){.networks = {0, 1}, .bars = bars}};
+    assert_ok(evaluator_score(search_evaluator(search), &batch, &score, &error), error);
+    packer_destroy(&packer);
+    return score;
+}
+
 static bool same_genes(const Genome *a, const Genome *b) {
     Buffer x = {0}, y = {0};
     genome_write(a, &x);
@@ -38,8 +48,7 @@ static bool same_genes(const Genome *a, const Genome *b) {
 
 static void skipped_networks_have_the_fitness_that_scoring_gives(void **state) {
     (void)state;
-    Error error;
-    PreparedWorkload prepared = small_specimen();
+    PreparedWorkload prepared = small_workload();
     Trial trial = prepared_workload_trial(&prepared);
     Search *search = searched(&prepared, &trial, 1, 15);
     MarketScale market_scale = market_scale_of(&prepared.market.history, prepared.periods.train);
@@ -47,10 +56,7 @@ static void skipped_networks_have_the_fitness_that_scoring_gives(void **state) {
     for (uint32_t i = 0; i < ISLANDS * POPULATION; i++) {
         const IslandReport *report = search_report(search, 0, i / POPULATION);
         MemberReport member = report->members[i % POPULATION];
-        Score score;
-        assert_ok(score_genome(search_evaluator(search), &report->genomes[i % POPULATION], 0, prepared.periods.train,
-                               &score, &error),
-                  error);
+        Score score = score_alone(search, &report->genomes[i % POPULATION], prepared.periods.train);
         assert_int_equal(member.trades, score.trades);
         if (score.trades < 20)
             assert_true(isnan(member.fitness));
@@ -65,7 +71,7 @@ static void skipped_networks_have_the_fitness_that_scoring_gives(void **state) {
 static void the_champion_is_the_first_leader_with_the_best_validation(void **state) {
     (void)state;
     Error error;
-    PreparedWorkload prepared = small_specimen();
+    PreparedWorkload prepared = small_workload();
     Trial trial = prepared_workload_trial(&prepared);
     Search *search = searched(&prepared, &trial, 1, 0);
     MarketScale market_scale = market_scale_of(&prepared.market.history, prepared.periods.validation);
@@ -74,11 +80,8 @@ static void the_champion_is_the_first_leader_with_the_best_validation(void **sta
         assert_ok(search_step(search, &error), error);
         for (uint32_t island = 0; island < ISLANDS; island++) {
             const IslandReport *report = search_report(search, 0, island);
-            Score score;
+            Score score = score_alone(search, &report->leader_genome, prepared.periods.validation);
             for (uint32_t i = 0; i < POPULATION; i++) assert_false(report->members[i].fitness > report->best_fitness);
-            assert_ok(score_genome(search_evaluator(search), &report->leader_genome, 0, prepared.periods.validation,
-                                   &score, &error),
-                      error);
             assert_near(report->validation_fitness,
                         measure_score(MEASURE_SHARPE, &score, &market_scale) -
                             0.05 * report->members[report->leader].connections,
@@ -96,7 +99,7 @@ static void the_champion_is_the_first_leader_with_the_best_validation(void **sta
 static void each_islands_best_moves_to_the_next_in_the_ring(void **state) {
     (void)state;
     Error error;
-    PreparedWorkload prepared = small_specimen();
+    PreparedWorkload prepared = small_workload();
     Trial trial = prepared_workload_trial(&prepared);
     Genome leaders[ISLANDS];
     prepared.settings.evolution.migration_interval = 3;
@@ -118,10 +121,10 @@ static void each_islands_best_moves_to_the_next_in_the_ring(void **state) {
 static void a_trial_is_the_same_alone_as_beside_another(void **state) {
     (void)state;
     Error error;
-    PreparedWorkload prepared = small_specimen();
+    PreparedWorkload prepared = small_workload();
     prepared.settings.evolution.migration_interval = 4;
     TrialMarket markets[] = {prepared.periods, {.history = prepared.periods.history, .train = {100, 300}}};
-    Trial trials[] = {{random_stream(5, RANDOM_FOLD), 2, markets}, prepared_workload_trial(&prepared)};
+    Trial trials[] = {{.random = random_stream(5, RANDOM_FOLD), 2, markets}, prepared_workload_trial(&prepared)};
     Search *together = searched(&prepared, trials, 2, 10), *alone = searched(&prepared, &trials[1], 1, 10);
     Buffer a = {0}, b = {0};
     assert_ok(search_save(together, 1, &a, &error) && search_save(alone, 0, &b, &error), error);

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "app/core/verdict/artefacts.h"
+#include "app/core/verdict/what_if.h"
 #include "data/base/memory.h"
 #include "tests/support/check.h"
 #include "tests/support/walks.h"
@@ -8,10 +9,17 @@
 static double foresee(const Bars *bars, uint32_t bar) { return change_at(bars, bar + 1) > 0 ? 1 : -1; }
 static double blunder(const Bars *bars, uint32_t bar) { return -foresee(bars, bar); }
 
+static double break_even_fee(const RuleReplay *trading) {
+    Error error;
+    double fee;
+    assert_ok(find_break_even_fee(&trading->replay, &trading->targets, &fee, &error), error);
+    return fee;
+}
+
 static void a_replay_at_the_break_even_fee_ends_where_it_began(void **state) {
     (void)state;
     Bars markets[2];
-    Replay replay;
+    RuleReplay trading;
     Rules rules = {.costs.fee = 0.001,
                    .costs.slippage = 0.0003,
                    .stop_loss = 0.004,
@@ -19,16 +27,16 @@ static void a_replay_at_the_break_even_fee_ends_where_it_began(void **state) {
                    .costs.carry_short = -0.05};
     make_walk(&markets[0], 1, 300, 0, 1);
     make_walk(&markets[1], 2, 200, 0, 3);
-    replay_rule(&replay, markets, 2, foresee, &rules);
-    rules.costs.fee = break_even_fee(&replay, &rules);
-    replay_destroy(&replay);
-    replay_rule(&replay, markets, 2, foresee, &rules);
+    replay_rule(&trading, markets, 2, foresee, &rules);
+    rules.costs.fee = break_even_fee(&trading);
+    rule_replay_destroy(&trading);
+    replay_rule(&trading, markets, 2, foresee, &rules);
     assert_true(rules.costs.fee > 0.002);
-    assert_near(replay.headline.figures.of[FIGURE_TOTAL_RETURN], 0, 1e-8);
-    replay_destroy(&replay);
-    replay_rule(&replay, markets, 2, blunder, &rules);
-    assert_near(break_even_fee(&replay, &rules), 0, 0);
-    replay_destroy(&replay);
+    assert_near(trading.replay.figures.of[FIGURE_TOTAL_RETURN], 0, 1e-8);
+    rule_replay_destroy(&trading);
+    replay_rule(&trading, markets, 2, blunder, &rules);
+    assert_near(break_even_fee(&trading), 0, 0);
+    rule_replay_destroy(&trading);
     bars_destroy(&markets[0]);
     bars_destroy(&markets[1]);
 }

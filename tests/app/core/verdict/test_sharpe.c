@@ -34,10 +34,10 @@ static void the_levels_of_all_looks_sum_to_five_percent(void **state) {
 }
 
 static void make_curve(Curve *curve, const double *returns, uint32_t count) {
-    assert_ok(curve_create(curve, count + 1, &error), error);
+    assert_ok(curve_create(curve, NULL, count + 1, &error), error);
     double equity = 1;
-    curve->equity[0] = equity_of(1, 0);
-    for (uint32_t i = 0; i < count; i++) curve->equity[i + 1] = equity_of(equity *= 1 + returns[i], 0);
+    curve->equity[0] = (Equity){1, 0};
+    for (uint32_t i = 0; i < count; i++) curve->equity[i + 1] = (Equity){equity *= 1 + returns[i], 0};
 }
 
 /* A coin that pays one time in four has a skew of 2 / sqrt(3) and a kurtosis of 7 / 3. */

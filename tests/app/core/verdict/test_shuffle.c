@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "app/core/verdict/shuffle.h"
+#include "data/base/memory.h"
 #include "tests/support/check.h"
 #include "tests/support/walks.h"
 
@@ -15,10 +16,15 @@ static int set_up(void **state) {
     (void)state;
     make_walk(&markets[0], 1, 400, 0.001, 1);
     make_walk(&markets[1], 2, 300, 0, 1);
-    for (uint32_t t = 0; t < 300; t++) markets[1].time[t] += 100 * MICROSECONDS_A_DAY;
-    assert_ok(bars_add_extra(markets, "funding", &error), error);
-    for (uint32_t t = 0; t < 400; t++) markets[0].extras[0].values[t] = 2.0 * t;
-    assert_ok(shuffler_create(&shuffler, markets, PERIODS, 2, &error), error);
+    delay_bars(&markets[1], 100 * MICROSECONDS_A_DAY);
+    assert_ok(bars_add_extra(markets, "carry", &error), error);
+    assert_ok(ALLOCATE(markets->spread, 400, &error) && ALLOCATE(markets->funding, 400, &error), error);
+    for (uint32_t t = 0; t < 400; t++) {
+        markets->extras[0].values[t] = 2.0 * t;
+        markets->spread[t] = 0.01 * t;
+        markets->funding[t] = 1e-6 * t;
+    }
+    assert_ok(shuffler_create(&shuffler, markets, PERIODS, 2, 0, &error), error);
     assert_ok(shuffler_draw(&shuffler, random_stream(1, RANDOM_SHUFFLE), shuffled, &error), error);
     return 0;
 }
@@ -54,6 +60,9 @@ static void every_bar_appears_once_with_its_shape_and_columns(void **state) {
         assert_near(to->low[t] / from->low[source], scale, 1e-12);
         assert_near(to->close[t] / from->close[source], scale, 1e-12);
         assert_near(to->extras[0].values[t], 2.0 * source, 0);
+        assert_near(to->spread[t] / to->open[t], from->spread[source] / from->open[source], 1e-14);
+        assert_near(to->funding[t], from->funding[source], 0);
+        assert_int_equal(to->close_time[t], from->close_time[t]);
         moved += source != t;
     }
     assert_in_range(moved, 295, 310);
@@ -72,6 +81,38 @@ static void each_period_keeps_its_drift(void **state) {
 static void markets_move_together(void **state) {
     (void)state;
     for (uint32_t t = 10; t < 220; t++) assert_int_equal(source_of(1, t) + 100, source_of(0, t + 100));
+}
+
+static void draw_again(uint32_t traded_count) {
+    shuffler_destroy(&shuffler);
+    destroy_both(shuffled);
+    assert_ok(shuffler_create(&shuffler, markets, PERIODS, traded_count, 2 - traded_count, &error), error);
+    assert_ok(shuffler_draw(&shuffler, random_stream(2, RANDOM_SHUFFLE), shuffled, &error), error);
+}
+
+static void an_input_moves_with_the_traded_markets_and_ends_before_the_test(void **state) {
+    (void)state;
+    int moved = 0;
+    markets[1].is_input = true;
+    draw_again(1);
+    assert_true(shuffled[1].is_input);
+    assert_int_equal(shuffled[1].count, 220);
+    for (uint32_t t = 1; t < 220; t++) {
+        assert_int_equal(source_of(1, t) + 100, source_of(0, t + 100));
+        moved += source_of(1, t) != t;
+    }
+    assert_in_range(moved, 205, 219);
+}
+
+static void daily_bars_on_other_clocks_move_together(void **state) {
+    delay_bars(&markets[1], 14 * MICROSECONDS_AN_HOUR);
+    draw_again(2);
+    markets_move_together(state);
+}
+
+static void the_warm_up_stays_where_it_is(void **state) {
+    (void)state;
+    for (int m = 0; m < 2; m++) assert_memory_equal(shuffled[m].close, markets[m].close, 10 * sizeof(double));
 }
 
 static void a_bar_is_equally_likely_anywhere_in_its_period(void **state) {
@@ -96,6 +137,9 @@ int main(void) {
         TEST(every_bar_appears_once_with_its_shape_and_columns),
         TEST(each_period_keeps_its_drift),
         TEST(markets_move_together),
+        TEST(an_input_moves_with_the_traded_markets_and_ends_before_the_test),
+        TEST(daily_bars_on_other_clocks_move_together),
+        TEST(the_warm_up_stays_where_it_is),
         TEST(a_bar_is_equally_likely_anywhere_in_its_period),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

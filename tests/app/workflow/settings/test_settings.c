@@ -1,4 +1,4 @@
-#include <string.h>
+#include <stdio.h>
 
 #include "app/workflow/settings/config.h"
 #include "app/workflow/settings/stored.h"
@@ -13,9 +13,8 @@ static bool assign(const char *name, const char *text) {
     return setting_assign(setting_find(name), &settings, text, &error);
 }
 
-static void every_name_is_unique_and_every_default_in_range(void **state) {
-    (void)state;
-    settings_set_defaults(&settings);
+static void check_defaults(Model model) {
+    settings_set_defaults(&settings, model);
     for (const Setting *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
         Buffer text = {0};
         Settings copy = settings;
@@ -25,6 +24,12 @@ static void every_name_is_unique_and_every_default_in_range(void **state) {
         assert_true(setting_equal(setting, &copy, &settings));
         buffer_destroy(&text);
     }
+}
+
+static void every_name_is_unique_and_every_default_in_range(void **state) {
+    (void)state;
+    check_defaults(MODEL_CHAMPION);
+    check_defaults(MODEL_COMMITTEE);
 }
 
 static void each_spelling_of_a_fraction_is_the_same_double(void **state) {
@@ -68,26 +73,33 @@ static void stored_settings_read_back_exactly(void **state) {
     Random random = {7, 0};
     for (int round = 0; round < 100; round++) {
         Settings read;
-        Json json = {0};
-        settings_set_defaults(&settings);
+        Buffer text = {0};
+        settings_set_defaults(&settings, MODEL_CHAMPION);
         for (size_t i = 0; round > 0 && i < SETTING_COUNT; i++) assign_at_random(&SETTINGS[i], &random);
-        settings_put_json(&json, NULL, &settings, NULL);
-        assert_ok(settings_parse_stored(json.text.bytes, &read, &error), error);
+        assert_ok(settings_append_stored(&text, &settings, &error), error);
+        assert_ok(settings_parse_stored(text.bytes, &read, &error), error);
         for (size_t i = 0; i < SETTING_COUNT; i++)
-            assert_true(SETTINGS[i].keeping == NOT_STORED || setting_equal(&SETTINGS[i], &read, &settings));
-        buffer_destroy(&json.text);
+            assert_true(SETTINGS[i].keeping == NOT_STORED || SETTINGS[i].refusals[settings.model] ||
+                        setting_equal(&SETTINGS[i], &read, &settings));
+        buffer_destroy(&text);
     }
     assert_fails_with(settings_parse_stored("{\"leverage\":2}", &settings, &error), error, "newer evotrade");
 }
 
 static bool parse_config(const char *text) {
-    settings_set_defaults(&settings);
-    return config_parse(text, strlen(text), "backtest", &settings, &error);
+    settings_set_defaults(&settings, MODEL_CHAMPION);
+    FILE *file = tmpfile();
+    char path[32];
+    assert_true(file && fputs(text, file) >= 0 && fflush(file) == 0);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(file));
+    bool ok = config_read(path, "backtest", &settings, &error);
+    fclose(file);
+    return ok;
 }
 
 static void a_config_file_is_read_as_editors_write_it(void **state) {
     (void)state;
-    assert_ok(parse_config("\xef\xbb\xbf; note\r\n[a]\r\n stop_loss=2% # why\r\ndb = \"a #1.db\"\r\nseed = 5"), error);
+    assert_ok(parse_config("\xef\xbb\xbf; note\r\n[a]\r stop_loss=2% # why\rdb = \"a #1.db\"\r\nseed = 5"), error);
     assert_near(settings.rules.stop_loss, 0.02, 0);
     assert_string_equal(settings.db, "a #1.db");
     assert_int_equal(settings.seed, 1);

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "app/core/strategy/strategy.h"
+#include "app/formats/json/strategy_json.h"
 #include "data/base/memory.h"
 #include "data/base/random.h"
 #include "tests/support/check.h"
@@ -20,18 +20,18 @@ static char *write_example(Random *random, NodeGene nodes[4], ConnectionGene con
                               (uint16_t)random_below(random, AGGREGATION_COUNT)};
     connections[0] = (ConnectionGene){UINT32_MAX, FIRST_OUTPUT_ID + 1, any_weight(random), 1};
     connections[1] = (ConnectionGene){input_id(1, 3), UINT32_MAX, any_weight(random), 0};
-    *strategy = (Strategy){.scaling = {{random_unit(random), -1e-300}, {random_unit(random), 0}},
-                           .window = 4,
-                           .rules = {POSITIONS_LONG_ONLY, .costs.fee = random_unit(random) / 2, .take_profit = 0.1},
-                           .bar_size = 250,
-                           .seen_from = -1500,
-                           .seen_until = 1700000000123456,
-                           .genome = {4, 2, nodes, connections}};
+    *strategy =
+        (Strategy){.scaling = {{random_unit(random), -1e-300}, {random_unit(random), 0}},
+                   .window = 4,
+                   .terms.rules = {POSITIONS_LONG_ONLY, .costs.fee = random_unit(random) / 2, .take_profit = 0.1},
+                   .bar_size = 250,
+                   .seen_from = -1500,
+                   .seen_until = 1700000000123456,
+                   .genome = {4, 2, nodes, connections}};
     assert_ok(feature_set_parse("return,column:a\"b", &strategy->features, &error), error);
-    Json json = {0};
-    strategy_put_json(&json, NULL, strategy);
-    assert_ok(buffer_check(&json.text, &error), error);
-    return json.text.bytes;
+    Buffer text = {0};
+    assert_ok(strategy_file_append(&text, &(RunStrategy){.strategy = *strategy}, &error), error);
+    return text.bytes;
 }
 
 static void a_strategy_reads_back_bit_for_bit(void **state) {
@@ -40,14 +40,16 @@ static void a_strategy_reads_back_bit_for_bit(void **state) {
     for (int round = 0; round < 500; round++) {
         NodeGene nodes[4];
         ConnectionGene connections[2];
-        Strategy written, read;
+        Strategy written;
+        RunStrategy file;
         char *text = write_example(&random, nodes, connections, &written);
-        assert_ok(strategy_parse(text, &read, &error), error);
+        assert_ok(strategy_file_parse(text, &file, &error), error);
+        Strategy read = file.strategy;
         assert_memory_equal(read.genome.nodes, nodes, sizeof nodes);
         assert_memory_equal(read.genome.connections, connections, sizeof connections);
         assert_memory_equal(&read.scaling, &written.scaling, sizeof read.scaling);
         assert_string_equal(read.features.features[1].name, written.features.features[1].name);
-        assert_near(read.rules.costs.fee, written.rules.costs.fee, 0);
+        assert_near(read.terms.rules.costs.fee, written.terms.rules.costs.fee, 0);
         assert_true(read.seen_from == written.seen_from && read.seen_until == written.seen_until);
         strategy_destroy(&read);
         memory_free(text);
@@ -56,30 +58,31 @@ static void a_strategy_reads_back_bit_for_bit(void **state) {
 
 static void a_malformed_strategy_is_refused(void **state) {
     (void)state;
-    const char *edits[][2] = {{"\"version\":1", "\"version\":2"},
-                              {"\"window\":4", "\"window\":3"},
-                              {"\"window\":4", "\"window\":4294967300"},
-                              {"\"lag\":3", "\"lag\":-1"},
-                              {"\"feature\":\"", "\"feature\":\"x"},
-                              {"\"from\":4294967295", "\"from\":3"},
-                              {"\"to\":65537", "\"to\":70000"},
-                              {"\"activation\":\"", "\"activation\":\"x"},
-                              {"\"weight\":", "\"weight\":1e99,\"was\":"},
+    const char *edits[][2] = {{"\"version\": 1", "\"version\": 3"},
+                              {"\"window\": 4", "\"window\": 3"},
+                              {"\"window\": 4", "\"window\": 4294967300"},
+                              {"\"lag\": 3", "\"lag\": -1"},
+                              {"\"feature\": \"", "\"feature\": \"x"},
+                              {"\"from\": 4294967295", "\"from\": 3"},
+                              {"\"to\": 65537", "\"to\": 70000"},
+                              {"\"activation\": \"", "\"activation\": \"x"},
+                              {"\"weight\": ", "\"weight\": 1e99,\"was\": "},
                               {"long-only", "long-short"},
                               {"\"fee\"", "\"seed\""},
                               {"\"genome\"", "\"gnome\""},
-                              {"}]}}", ""}};
+                              {"\n}", ""}};
     NodeGene nodes[4];
     ConnectionGene connections[2];
     Strategy strategy;
+    RunStrategy file;
     char *text = write_example(&(Random){1, 0}, nodes, connections, &strategy);
     for (size_t i = 0; i < COUNT_OF(edits); i++) {
         Buffer edited = {0};
         const char *at = strstr(text, edits[i][0]);
         if (!at) check_failed(__FILE__, __LINE__, "%s is not in %s", edits[i][0], text);
         buffer_printf(&edited, "%.*s%s%s", (int)(at - text), text, edits[i][1], at + strlen(edits[i][0]));
-        assert_fails_with(strategy_parse(edited.bytes, &strategy, &error), error, "cannot read the strategy");
-        strategy_destroy(&strategy);
+        assert_fails_with(strategy_file_parse(edited.bytes, &file, &error), error, "cannot read the strategy");
+        strategy_destroy(&file.strategy);
         buffer_destroy(&edited);
     }
     memory_free(text);

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "app/core/trading/replay.h"
+#include "app/core/trading/baselines.h"
 #include "data/base/memory.h"
 #include "tests/support/check.h"
 
@@ -14,11 +14,17 @@ typedef struct {
 
 static Error error;
 static Bars markets[2];
-static Replay replay;
+static Markets traded_markets;
+static TradedBars traded;
+static Targets targets;
+static Comparison comparison;
 
 static int clean_up(void **state) {
     (void)state;
-    replay_destroy(&replay);
+    comparison_destroy(&comparison);
+    targets_destroy(&targets);
+    traded_bars_destroy(&traded);
+    markets_destroy(&traded_markets);
     for (size_t m = 0; m < COUNT_OF(markets); m++) bars_destroy(&markets[m]);
     return 0;
 }
@@ -30,35 +36,45 @@ static void make_daily_bars(Bars *bars, const Step *steps, size_t step_count, ui
         bars->time[i] = (first_day + i) * MICROSECONDS_A_DAY;
         bars->open[i] = step.open, bars->high[i] = step.high, bars->low[i] = step.low, bars->close[i] = step.close;
     }
+    bars_fill_close_times(bars);
 }
 
-static const Ledger *trade_repeating(Rules rules, const Step *steps, size_t step_count, uint32_t count) {
+static void create_targets(uint32_t market_count, Rules rules) {
+    assert_ok(markets_create(&traded_markets, markets, market_count, &(TradingTerms){.rules = rules}, &error), error);
+    assert_ok(traded_bars_create(&traded, &traded_markets, NULL, &error), error);
+    assert_ok(targets_create(&targets, &traded, true, &error), error);
+}
+
+static const MarketReplay *trade_repeating(Rules rules, const Step *steps, size_t step_count, uint32_t count) {
     clean_up(NULL);
     make_daily_bars(markets, steps, step_count, count, 0);
-    assert_ok(replay_create(&replay, markets, &(Range){0, count}, 1, &error), error);
-    for (uint32_t i = 0; i < count; i++) replay.markets[0].targets[i] = steps[i % step_count].target;
-    assert_ok(replay_run(&replay, &rules, &error), error);
-    return &replay.markets[0].ledger;
+    create_targets(1, rules);
+    for (uint32_t i = 0; i < count; i++) targets.markets[0].at_open[i + 1] = steps[i % step_count].target;
+    assert_ok(comparison_run(&comparison, &traded_markets, &targets, &error), error);
+    return &comparison.own.parts[0];
 }
 
-static const Ledger *trade_steps(Rules rules, const Step *steps, size_t count) {
+static const MarketReplay *trade_steps(Rules rules, const Step *steps, size_t count) {
     return trade_repeating(rules, steps, count, (uint32_t)count);
 }
 
-static double figure(Figure which) { return replay.headline.figures.of[which]; }
+static double figure(Figure which) { return comparison.own.figures.of[which]; }
+static double holdings_return(void) {
+    return comparison.baselines[BASELINE_BUY_AND_HOLD].figures.of[FIGURE_TOTAL_RETURN];
+}
 
-static void assert_only_trade(const Ledger *ledger, uint32_t exit_bar, double exit_price, ExitReason reason) {
-    assert_int_equal(ledger->trade_count, 1);
-    assert_int_equal(ledger->trades[0].exit_bar, exit_bar);
-    assert_near(ledger->trades[0].exit_price, exit_price, 1e-12);
-    assert_int_equal(ledger->trades[0].exit_reason, reason);
+static void assert_only_trade(const MarketReplay *market, uint32_t exit_bar, double exit_price, ExitReason reason) {
+    assert_int_equal(market->trade_count, 1);
+    assert_int_equal(market->trades[0].exit_bar, exit_bar);
+    assert_near(market->trades[0].exit_price, exit_price, 1e-12);
+    assert_int_equal(market->trades[0].exit_reason, reason);
 }
 
 static void a_target_fills_at_the_next_open_with_fee_and_slippage(void **state) {
     (void)state;
     Rules rules = {.costs.fee = 0.01, .costs.slippage = 0.02};
-    const Ledger *ledger = TRADE(rules, AT(50, 1), {100, 130, 100, 130, 0}, {150, 150, 10, 10, 0});
-    assert_only_trade(ledger, 2, 147, EXIT_SIGNAL);
+    const MarketReplay *market = TRADE(rules, AT(50, 1), {100, 130, 100, 130, 0}, {150, 150, 10, 10, 0});
+    assert_only_trade(market, 2, 147, EXIT_SIGNAL);
     double units = 1 / 1.01 / 102;
     assert_near(figure(FIGURE_TOTAL_RETURN), units * 147 * 0.99 - 1, 1e-14);
     assert_near(figure(FIGURE_COSTS_PAID), units * 50 - figure(FIGURE_TOTAL_RETURN), 1e-14);
@@ -67,9 +83,9 @@ static void a_target_fills_at_the_next_open_with_fee_and_slippage(void **state) 
 
 static void a_reversal_is_an_exit_and_an_entry(void **state) {
     (void)state;
-    const Ledger *ledger = TRADE((Rules){0}, AT(100, 1), AT(100, -1), AT(120, -1), AT(126, 0));
-    assert_int_equal(ledger->trade_count, 2);
-    assert_int_equal(ledger->trades[1].exit_reason, EXIT_END);
+    const MarketReplay *market = TRADE((Rules){0}, AT(100, 1), AT(100, -1), AT(120, -1), AT(126, 0));
+    assert_int_equal(market->trade_count, 2);
+    assert_int_equal(market->trades[1].exit_reason, EXIT_END);
     assert_near(figure(FIGURE_TOTAL_RETURN), 1.2 * 0.95 - 1, 1e-14);
     assert_near(figure(FIGURE_WIN_RATE), 0.5, 0);
     assert_near(figure(FIGURE_PROFIT_FACTOR), 0.2 / 0.05, 1e-12);
@@ -101,10 +117,10 @@ static void the_loss_comes_first_in_the_entry_bar_too(void **state) {
 static void a_stopped_account_is_flat_until_the_target_changes(void **state) {
     (void)state;
     Rules rules = {.stop_loss = 0.05};
-    const Ledger *ledger = TRADE(rules, AT(100, 1), {100, 100, 90, 90, 1}, AT(200, 0), AT(300, 1), AT(400, 1));
-    assert_near(ledger->curve.position[2], 0, 0);
-    assert_int_equal(ledger->trades[1].entry_bar, 4);
-    assert_near(replay.headline.buy_and_hold.of[FIGURE_TOTAL_RETURN], 3, 1e-14);
+    const MarketReplay *market = TRADE(rules, AT(100, 1), {100, 100, 90, 90, 1}, AT(200, 0), AT(300, 1), AT(400, 1));
+    assert_near(market->curve.position[2], 0, 0);
+    assert_int_equal(market->trades[1].entry_bar, 4);
+    assert_near(holdings_return(), 3, 1e-14);
 }
 
 static void carry_is_paid_on_the_value_at_each_close(void **state) {
@@ -157,16 +173,16 @@ static void a_portfolio_holds_cash_outside_a_markets_bars(void **state) {
     (void)state;
     make_daily_bars(&markets[0], (Step[]){AT(10, 0), AT(10, 0), AT(20, 0)}, 3, 3, 0);
     make_daily_bars(&markets[1], (Step[]){AT(10, 0), AT(10, 0), AT(5, 0)}, 3, 3, 2);
-    assert_ok(replay_create(&replay, markets, (Range[]){{0, 3}, {0, 3}}, 2, &error), error);
-    for (int i = 0; i < 3; i++) replay.markets[0].targets[i] = 1, replay.markets[1].targets[i] = -1;
-    assert_ok(replay_run(&replay, &(Rules){0}, &error), error);
+    create_targets(2, (Rules){0});
+    for (int i = 1; i <= 3; i++) targets.markets[0].at_open[i] = 1, targets.markets[1].at_open[i] = -1;
+    assert_ok(comparison_run(&comparison, &traded_markets, &targets, &error), error);
     const double equity[] = {1, 1, 1.5, 1.5, 1.75}, position[] = {0, 0.5, 2.0 / 3, -1.0 / 3, -1.5 / 3.5};
-    assert_int_equal(replay.portfolio.count, COUNT_OF(equity));
+    assert_int_equal(comparison.own.portfolio.count, COUNT_OF(equity));
     for (size_t i = 0; i < COUNT_OF(equity); i++) {
-        assert_near(equity_value(replay.portfolio.equity[i]), equity[i], 1e-14);
-        assert_near(replay.portfolio.position[i], position[i], 1e-14);
+        assert_near(equity_value(comparison.own.portfolio.equity[i]), equity[i], 1e-14);
+        assert_near(comparison.own.portfolio.position[i], position[i], 1e-14);
     }
-    assert_near(replay.headline.buy_and_hold.of[FIGURE_TOTAL_RETURN], 0.25, 1e-14);
+    assert_near(holdings_return(), 0.25, 1e-14);
 }
 
 #define TEST(name) cmocka_unit_test_teardown(name, clean_up)

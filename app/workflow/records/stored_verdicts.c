@@ -1,4 +1,4 @@
-#include "app/workflow/verdicts/stored_verdicts.h"
+#include "app/workflow/records/stored_verdicts.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "app/formats/frames/frame_json.h"
+#include "app/formats/json/frame_json.h"
 
 #include "app/formats/json/document.h"
 
