@@ -31,6 +31,7 @@ endif()
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 include(build/library.cmake)
+include(build/python.cmake)
 if(NOT SKBUILD)
   include(build/install.cmake)
 endif()

@@ -43,6 +43,12 @@ const char *evotrade_error(const EvotradeRequest *request);
 /* A setting of docs/settings.md, such as "fee" and "2bp". In a key, _ may stand for -. */
 EvotradeStatus evotrade_set(EvotradeRequest *request, const char *key, const char *value);
 
+/* The model to train where neither a setting nor a config file names one. Without this call it is "champion". */
+EvotradeStatus evotrade_set_default_model(EvotradeRequest *request, const char *model);
+
+/* The path of the request's database. After the run, that may be one that a config file named. */
+const char *evotrade_database(const EvotradeRequest *request);
+
 /* A file or folder of prices; or the SQL of a query. */
 EvotradeStatus evotrade_add_argument(EvotradeRequest *request, const char *argument);
 
@@ -72,6 +78,10 @@ typedef struct {
     uint32_t array_count;
     const EvotradeArray *arrays;
 } EvotradeTable;
+
+/* How well a column's name suits a role of the setting `columns`, such as "date", "symbol", "close-time" or "close":
+ * zero if not at all, and more for a better fit. It helps a caller to find a table's times and symbols. */
+int evotrade_name_fit(const char *name, const char *role);
 
 /* These take the place of files. The arrays and their names are not copied, and must last until the run has ended. */
 EvotradeStatus evotrade_add_prices(EvotradeRequest *request, const EvotradeTable *prices);

@@ -38,7 +38,7 @@ bool contents_add_series(Contents *contents, const char *symbol, const Layout *l
 static bool warn_of_layout(Contents *contents, const Layout *layout, const Choices *choices, Error *error) {
     ReadWarnings *warnings = &contents->warnings;
     const char *name = contents->origin.name;
-    if (layout->is_wide && !choices->is_wide)
+    if (layout->is_wide && !choices->is_wide && !contents->is_table) /* a frame of closes is nothing unusual */
         TRY(warnings_add(warnings, FLAW_WIDE_TABLE, error,
                          "%s: no column is named as the close, so each of the %u is taken for a market's closes; "
                          "`columns=wide` confirms that",

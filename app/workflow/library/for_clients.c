@@ -1,10 +1,12 @@
 /* What a client needs to offer the settings, and to show text as the library does. */
 #include <stdio.h>
+#include <string.h>
 
 #include "app/include/evotrade.h"
 #include "app/workflow/settings/settings.h"
 #include "data/base/text.h"
 #include "data/c_locale.h"
+#include "data/reader/names.h"
 
 _Static_assert((int)MAX_SETTINGS <= (int)EVOTRADE_MOST_SETTINGS, "clients make room for so many");
 
@@ -38,6 +40,14 @@ bool evotrade_setting(size_t index, EvotradeSetting *described) {
 bool evotrade_find_setting(const char *key, EvotradeSetting *described) {
     const Setting *setting = key ? setting_find(key) : NULL;
     return setting && evotrade_setting((size_t)(setting - SETTINGS), described);
+}
+
+int evotrade_name_fit(const char *name, const char *role) {
+    if (!name || !role || !*role) return 0;
+    Meaning meaning = name_meaning(name);
+    if (strcmp(role, ROLE_NAMES[ROLE_CLOSE_TIME]) == 0) return meaning.side == SIDE_CLOSING;
+    if (meaning.role != ROLE_NONE && strcmp(role, ROLE_NAMES[meaning.role]) == 0) return 1 + (int)meaning.fit;
+    return meaning.loose_role != ROLE_NONE && strcmp(role, ROLE_NAMES[meaning.loose_role]) == 0;
 }
 
 size_t evotrade_escape(const char *text, char *escaped, size_t size) {

@@ -102,6 +102,15 @@ EvotradeStatus evotrade_set(EvotradeRequest *request, const char *key, const cha
     return conclude(request, ok);
 }
 
+EvotradeStatus evotrade_set_default_model(EvotradeRequest *request, const char *model) {
+    if (!is_sound(request) || settings_given(&request->task.settings, "model")) return status_of(request);
+    EvotradeStatus status = evotrade_set(request, "model", model);
+    request->task.settings.given[setting_find("model") - SETTINGS] = false;
+    return status;
+}
+
+const char *evotrade_database(const EvotradeRequest *request) { return request ? request->task.settings.db : NULL; }
+
 static bool copy_text(char **copy, const char *text, Error *error) {
     return text ? (*copy = memory_copy_text(text, error)) != NULL : FAIL_USAGE(error, "a text is NULL");
 }

@@ -1,0 +1,115 @@
+"""Prices, targets and holdings in whatever form a caller holds them, as files or tables for the library."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+import pandas as pd
+
+from ._errors import Error, UsageError
+from ._frames import HeldTable, frame_as_table
+
+
+class PolarsFrame(Protocol):
+    def get_columns(self) -> Any: ...
+
+
+FilePath: TypeAlias = str | os.PathLike[str]
+Frame: TypeAlias = "pd.DataFrame | pd.Series[Any] | PolarsFrame"
+Prices: TypeAlias = "Frame | FilePath | Mapping[Any, Frame] | Sequence[Frame | FilePath]"
+Targets: TypeAlias = "Frame | FilePath | Mapping[Any, pd.Series[Any]]"
+Holdings: TypeAlias = "Mapping[Any, float] | pd.Series[Any] | FilePath"
+
+PARQUET_ENDINGS = (".parquet", ".pq")
+
+
+def is_path(value: object) -> bool:
+    return isinstance(value, (str, os.PathLike))
+
+
+def _parquet_files(value: Any) -> list[Path]:
+    if not is_path(value):
+        return []
+    path = Path(value)
+    return sorted(file for file in (path.iterdir() if path.is_dir() else [path]) if file.suffix in PARQUET_ENDINGS)
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    try:
+        return pd.read_parquet(path)
+    except ImportError:
+        raise Error(f"reading {path} needs pyarrow: pip install 'evotrade[parquet]'") from None
+    except (OSError, ValueError) as error:
+        raise Error(f"cannot read {path}: {error}") from None
+
+
+def _from_polars(frame: Any) -> pd.DataFrame:
+    """Through numpy, since Polars' own conversion needs pyarrow."""
+    columns = {}
+    for column in frame.get_columns():
+        values, zone = pd.Series(column.to_numpy()), getattr(column.dtype, "time_zone", None)
+        columns[column.name] = values.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else values
+    return pd.DataFrame(columns)
+
+
+def _as_frame(value: Any, place: str, lone_column: str) -> pd.DataFrame:
+    if isinstance(value, pd.DataFrame):
+        return value
+    if isinstance(value, pd.Series):
+        return value.to_frame(lone_column)
+    if hasattr(value, "get_columns"):
+        return _from_polars(value)
+    raise UsageError(f"{place} must be a DataFrame or a Series, or a path; it is of the type {type(value).__name__}")
+
+
+def _name_of(value: Any, usual: str) -> str:
+    return value.name if isinstance(value, pd.Series) and isinstance(value.name, str) else usual
+
+
+def _named_frames(items: list[Any]) -> list[tuple[str, Any]]:
+    named: list[tuple[str, Any]] = []
+    for number, item in enumerate(items, 1):
+        if files := _parquet_files(item):
+            named += [(file.stem, _read_parquet(file)) for file in files]
+        elif is_path(item):
+            raise UsageError(f"{item} cannot be given beside frames or Parquet; give `evotrade.read` of it")
+        else:
+            named.append((_name_of(item, f"prices {number}" if len(items) > 1 else "prices"), item))
+    return named
+
+
+def convert_prices(prices: Any, columns: str) -> tuple[list[str], list[HeldTable]]:
+    """Either paths or tables. `columns` is that setting."""
+    items = list(prices) if isinstance(prices, (list, tuple)) else [prices]
+    if isinstance(prices, Mapping):
+        named = [(str(symbol), frame) for symbol, frame in prices.items()]
+    elif items and all(is_path(item) and not _parquet_files(item) for item in items):
+        return [os.fspath(item) for item in items], []
+    else:
+        named = _named_frames(items)
+    if not named:
+        raise UsageError("prices is empty")
+    picks = dict(item.split("=", 1) for item in columns.split(",") if "=" in item)
+    return [], [frame_as_table(_as_frame(frame, name, "close"), name, picks) for name, frame in named]
+
+
+def convert_targets(targets: Any) -> str | HeldTable:
+    if _parquet_files(targets):
+        targets = _read_parquet(Path(targets))
+    elif is_path(targets):
+        return os.fsdecode(targets)
+    elif isinstance(targets, Mapping) and all(isinstance(column, pd.Series) for column in targets.values()):
+        targets = pd.DataFrame(dict(targets))
+    return frame_as_table(_as_frame(targets, "targets", "target"), "targets", {})
+
+
+def convert_holdings(holdings: Any) -> str | list[tuple[str, float]]:
+    if is_path(holdings):
+        return os.fsdecode(holdings)
+    if isinstance(holdings, pd.DataFrame) and {"symbol", "units"} <= set(holdings.columns):
+        holdings = holdings.set_index("symbol")["units"]
+    try:
+        return [(str(symbol), float(units)) for symbol, units in holdings.items()]
+    except (AttributeError, TypeError, ValueError):
+        raise UsageError("`holdings` must be a dict or a Series of each symbol's units, or a path") from None
