@@ -108,7 +108,7 @@ def test_predict_says_when_a_file_is_too_short_or_has_another_bar_size(evotrade,
         file = write_strategy(evotrade.folder / "fixed.json", strategy, genome=always(decision))
         assert cause in evotrade("predict", lag, "--strategy", file).stderr
         assert cause in evotrade("predict", lag, "--strategy", file, "--since", "1990-01-01").stderr
-        assert evotrade("predict", lag, "--strategy", file, "--since", "2001-01-01").stderr == ""
+        assert evotrade.json("predict", lag, "--strategy", file, "--since", "2001-01-01")["warnings"] == []
     assert evotrade.json("predict", lag, "--strategy", file, "--stop-loss", "none", "--take-profit", "none")["settled"]
 
 

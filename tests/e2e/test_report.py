@@ -241,12 +241,12 @@ def test_the_report_of_a_million_bars_is_small_and_keeps_its_peaks_and_troughs(e
     extremes = "SELECT period, min(log_equity), max(log_equity) FROM equity GROUP BY period"
     extremes = {period: values for period, *values in evotrade.sql(extremes)}
     for period in periods:
-        _, equity, drawdown, _, _, held_drawdown, _ = zip(*period["rows"], strict=True)
+        _, equity, drawdown, _, _, held_drawdown = zip(*period["rows"], strict=True)
         stored = data["run"][period["period"]]
         assert [min(equity), max(equity)] == pytest.approx(extremes[period["period"]], abs=1e-5)
         assert -min(drawdown) == pytest.approx(stored["max_drawdown"], abs=1e-6)
         assert -min(held_drawdown) == pytest.approx(stored["buy_and_hold"]["max_drawdown"], abs=1e-6)
-    kept = {round(row[0] / 1000 - start) // 60: row[6] for period in periods for row in period["rows"]}
+    kept = {round(row[0] / 1000 - start) // 60: row[1] for period in periods for row in period["prices"]}
     assert all(closes[index] == close for index, close in kept.items()) and len(kept) < 30000
     assert {closes.index(max(closes)), closes.index(min(closes))} <= set(kept)
     for index in spikes:

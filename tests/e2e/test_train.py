@@ -99,12 +99,12 @@ def test_the_portfolio_is_the_sum_of_its_markets(evotrade):
     write_bars(evotrade.folder / "young.csv", make_market("lag", 3, 1000).bars[650:])
     files = ("old.csv", "gappy.csv", "young.csv")
     printed = evotrade.json("train", *files, "--population", 30, "--generations", 5, "--features", "return")
-    assert printed["markets"][2]["train"] is None
+    assert printed["markets"][2]["train"] is None and "young.csv" in "".join(printed["warnings"])
     for period in PERIODS:
         rows = evotrade.sql(
             "SELECT market, time, equity FROM equity WHERE period = ? ORDER BY time, market DESC", period
         )
-        latest, portfolio = {market["market"]: 1 for market in printed["markets"]}, []
+        latest, portfolio = {market["market"]: 1 for market in printed["markets"] if market[period]}, []
         for market, _, equity in rows:
             if market is None:
                 portfolio.append(statistics.fmean(latest.values()))

@@ -62,14 +62,12 @@ static void put_heat_map(Json *json, const Targets *targets) {
 static void put_contributions(Json *json, const Replay *replay) {
     json_begin_array(json, "contributions");
     for (uint32_t m = 0; m < replay->markets->count; m++) {
-        const MarketReplay *part = &replay->parts[m];
-        double paid = 0, rows = replay->traded->timeline.count;
-        for (int kind = 0; kind < COST_COUNT; kind++) paid += part->activity.paid[kind];
+        Contribution own = replay_contribution(replay, m);
         json_begin_array(json, NULL);
-        put_rounded(json, replay->share * part->activity.profit);
-        put_rounded(json, replay->share * paid);
-        put_rounded(json, part->activity.trades);
-        put_rounded(json, replay->share * part->activity.exposure / (rows - 1));
+        put_rounded(json, own.profit);
+        put_rounded(json, own.costs_paid);
+        put_rounded(json, own.trades);
+        put_rounded(json, own.exposure);
         json_end_array(json);
     }
     json_end_array(json);

@@ -1,5 +1,7 @@
 #include "app/workflow/predict/staleness.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "app/core/prediction/freshness.h"
@@ -26,6 +28,11 @@ static const char *plural(uint32_t count) { return count == 1 ? "" : "s"; }
 /* In whole units, rounded down. */
 static const char *format_age(int64_t age, char text[TIME_TEXT_SIZE]) {
     const int64_t minute = 60 * MICROSECONDS_A_SECOND;
+    const int64_t month = 487 * MICROSECONDS_A_DAY / 16; /* a twelfth of 365.25 days */
+    if (age >= 3 * month) {
+        snprintf(text, TIME_TEXT_SIZE, "%" PRId64 " months", age / month);
+        return text;
+    }
     int64_t unit = age >= 3 * MICROSECONDS_A_DAY     ? MICROSECONDS_A_DAY
                    : age >= 3 * MICROSECONDS_AN_HOUR ? MICROSECONDS_AN_HOUR
                    : age >= minute                   ? minute

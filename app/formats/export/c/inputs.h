@@ -62,7 +62,7 @@ static float gather_markets(Past *past, uint32_t step) {
     for (uint32_t m = 0; m < TRADED_COUNT; m++) {
         float value = past->latest[m] = value_from_afar(past, m, step);
         past->tree[TRADED_COUNT + m] = isnan(value) ? 0 : (double)value;
-        known += !isnan(value);
+        if (!isnan(value)) known++;
     }
     tree_sum_all(past->tree, TRADED_COUNT);
     return known ? (float)(past->tree[1] / known) : NAN;

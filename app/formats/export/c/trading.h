@@ -45,8 +45,9 @@ static int64_t opening_time(const EvotradeBar *bar) {
 }
 
 /* A market that shuts early ends its session unannounced, which shows only at its next bar. */
-static void follow_session(Books *books, uint32_t m, const EvotradeBar *bar, bool is_first, AccountBar *traded) {
+static void follow_session(Books *books, uint32_t m, const EvotradeBar *bar, bool is_first) {
     MarketTrading *market = &books->markets[m];
+    AccountBar *traded = &market->bar;
     int64_t own = session_from(opening_time(bar)), next = session_from(opening_time(bar) + BAR_MICROSECONDS);
     if (!is_first && !market->bar.closed && !market->bar.ends_session && own != market->session) {
         account_leave(&books->accounts[m / ACCOUNT_MARKETS], &books->holdings[m], &rules_of(books, m)->costs,
@@ -64,15 +65,15 @@ static void follow_session(Books *books, uint32_t m, const EvotradeBar *bar, boo
 static double column_or_zero(const EvotradeBar *bar, int column) { return column < 0 ? 0 : bar->columns[column]; }
 
 static void take_bar(Books *books, uint32_t m, const EvotradeBar *bar, const MarketPast *past) {
-    AccountBar traded = {.open = bar->open,
-                         .high = bar->high,
-                         .low = bar->low,
-                         .close = bar->close,
-                         .spread = column_or_zero(bar, SPREAD_COLUMN) * rules_of(books, m)->costs.point,
-                         .funding = column_or_zero(bar, FUNDING_COLUMN),
-                         .years = past->kept > 1 ? years_between(past->time[past->kept - 2], bar->time) : 0};
-    if (SESSION.length || SESSION.flat_weekends) follow_session(books, m, bar, past->bars_seen == 1, &traded);
-    books->markets[m].bar = traded;
+    AccountBar *traded = &books->markets[m].bar; /* field by field, so that no stray padding enters the state */
+    if (SESSION.length || SESSION.flat_weekends) follow_session(books, m, bar, past->bars_seen == 1);
+    traded->open = bar->open;
+    traded->high = bar->high;
+    traded->low = bar->low;
+    traded->close = bar->close;
+    traded->spread = column_or_zero(bar, SPREAD_COLUMN) * rules_of(books, m)->costs.point;
+    traded->funding = column_or_zero(bar, FUNDING_COLUMN);
+    traded->years = past->kept > 1 ? years_between(past->time[past->kept - 2], bar->time) : 0;
 }
 
 static void trade_account(Books *books, uint32_t index, const EvotradeBar *const *bars) {
