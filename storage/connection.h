@@ -49,6 +49,8 @@ Parameter as_blob(const void *bytes, size_t size);
 /* Fails with SQLite's last error and its cure. */
 bool connection_failed(Database *database, Error *error);
 
+/* Whether the last failure is one that a full disk gives. */
+bool database_may_be_full(const Database *database);
 /* Outside a transaction: copies the log into the file, as far as readers allow, so that its room is used again. */
 MUST_CHECK bool database_empty_log(Database *database, Error *error);
 

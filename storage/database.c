@@ -148,9 +148,14 @@ static bool connect_to_file(Database *database, OpenMode mode, Access how, int *
     return *format > 0 || mode == OPEN_CREATE || FAIL(error, "%s has no runs; `train` makes one", database->path);
 }
 
+/* A log's index that cannot grow is reported as an I/O error. */
+bool database_may_be_full(const Database *database) {
+    return database->last_cause == SQLITE_FULL || database->last_cause == SQLITE_IOERR;
+}
+
 static bool could_not_write(const Database *database) {
     int cause = database->last_cause;
-    return cause == SQLITE_FULL || cause == SQLITE_IOERR || cause == SQLITE_READONLY || cause == SQLITE_CANTOPEN;
+    return database_may_be_full(database) || cause == SQLITE_READONLY || cause == SQLITE_CANTOPEN;
 }
 
 static bool take_writer_lock(Database *database, Error *error) {
@@ -225,8 +230,10 @@ static bool set_up(Database *database, OpenMode mode, Error *error) {
     int format;
     TRY(find_file(database, mode, error));
     if (mode == OPEN_READ) return set_up_reading(database, error);
-    return unprotect_log(database, error) && connect_to_file(database, mode, ACCESS_SHARED, &format, error) &&
-           catch_up_in_turn(database, mode, error);
+    TRY(unprotect_log(database, error));
+    TRY(connect_to_file(database, mode, ACCESS_SHARED, &format, error) ||
+        (database_may_be_full(database) && connect_to_file(database, mode, ACCESS_ALONE, &format, error)));
+    return catch_up_in_turn(database, mode, error);
 }
 
 bool database_open(const char *path, OpenMode mode, Database **opened, Error *error) {

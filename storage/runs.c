@@ -169,8 +169,19 @@ static bool delete_in_steps(Database *database, int64_t run_id, Error *error) {
     return delete_at_once(database, run_id, error);
 }
 
+/* The last resort, where the log has no room even for a step. With no log, a crash during a commit's few writes would
+ * damage the file. It needs the file to itself, and the next writer switches the log back on if this one cannot. */
+static bool delete_in_place(Database *database, int64_t run_id, Error *error) {
+    return script_run(database, "switch_log_off", error) && delete_in_steps(database, run_id, error) &&
+           database_recover_space(database, error) && script_run(database, "set_up_writing", error);
+}
+
 bool database_delete_run(Database *database, int64_t run_id, Error *error) {
-    database->last_cause = SQLITE_OK;
-    if (delete_at_once(database, run_id, error)) return true;
-    return database->last_cause == SQLITE_FULL && delete_in_steps(database, run_id, error);
+    static bool (*const WAYS[])(Database *, int64_t, Error *) = {delete_at_once, delete_in_steps, delete_in_place};
+    for (size_t i = 0; i < COUNT_OF(WAYS); i++) {
+        database->last_cause = SQLITE_OK;
+        if (WAYS[i](database, run_id, error)) return true;
+        TRY(database->last_cause == SQLITE_FULL);
+    }
+    return false;
 }

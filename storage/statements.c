@@ -16,14 +16,13 @@ Parameter as_text(const char *text) {
 
 static const char *cure_for(int code) {
     switch (code) {
-    case SQLITE_FULL:
-        return "; free some disk space. With 2 MB, and as much as its -wal file holds, a run can be deleted";
+    case SQLITE_FULL: return "; free some disk space";
     case SQLITE_IOERR: return "; check the disk and its free space";
     case SQLITE_BUSY: return "; another program has kept it locked for ten minutes";
     case SQLITE_NOMEM: return "; free some memory";
     case SQLITE_READONLY:
     case SQLITE_CANTOPEN: return "; the file and its folder must be writable";
-    case SQLITE_CORRUPT: return "; restore it from a copy, or save what can be read with .dump in sqlite3";
+    case SQLITE_CORRUPT: return "; restore it from a copy, or save what can be read as docs/faults.md says";
     case SQLITE_NOTADB: return "; choose another with `db`";
     default: return "";
     }

@@ -20,6 +20,9 @@ PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;
 PRAGMA secure_delete = OFF;
 PRAGMA journal_size_limit = 67108864;
+-- name: switch_log_off
+PRAGMA journal_mode = MEMORY;
+PRAGMA temp_store = MEMORY;
 -- name: keep_log_index_in_memory
 PRAGMA locking_mode = EXCLUSIVE;
 -- name: sort_in_memory

@@ -4,10 +4,12 @@ import contextlib
 import copy
 import gzip
 import os
+import re
 import shlex
 import shutil
 import sqlite3
 import subprocess
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -104,7 +106,37 @@ def test_deleting_a_run_frees_a_full_disk(small_disk, prices, leaving):
     assert small_disk.json("show") == first
     assert small_disk.json("query", "PRAGMA integrity_check") == [{"integrity_check": "ok"}]
     assert (small_disk.folder / "evotrade.db").stat().st_size < 1.5 * size
+    assert small_disk.json("query", "PRAGMA journal_mode") == [{"journal_mode": "wal"}]
     assert small_disk.json("resume", "--generations", 4)["generations"] == 4
+
+
+def test_the_run_that_filled_the_disk_can_be_deleted(small_disk, prices):
+    small_disk("train", prices, *SEARCH)
+    first = small_disk.json("show")
+    endless = ["--population", 100, "--generations", 1000, "--record", "all", "--checkpoint-interval", 0]
+    assert "free some disk space" in small_disk("train", prices, "--islands", 2, *endless, status=1).stderr
+    small_disk("runs", "--delete", 2)
+    assert small_disk.json("show") == first
+    assert shutil.disk_usage(small_disk.folder).free > 14 << 20
+
+
+def test_what_is_left_of_a_damaged_file_is_saved_as_the_message_says(evotrade, prices):
+    if not shutil.which("sqlite3"):
+        pytest.skip("the sqlite3 program is not installed")
+    database = evotrade.folder / "evotrade.db"
+    trained = evotrade.json("train", prices, *SEARCH)
+    ((page, size),) = evotrade.sql(
+        "SELECT rootpage, page_size FROM sqlite_master, pragma_page_size WHERE name = 'stored_fitness_rows'"
+    )
+    with database.open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(bytes(size))
+    assert "docs/faults.md" in evotrade("query", "SELECT * FROM fitness", status=1).stderr
+    manual = (Path(__file__).parents[2] / "docs/faults.md").read_text()
+    commands = re.findall(r"^    (sqlite3 .*saved\.db.*)", manual, re.MULTILINE)
+    subprocess.run(" && ".join(commands), shell=True, cwd=evotrade.folder, check=True)
+    assert evotrade.json("show", "--db", "saved.db")["test"] == trained["test"]
+    assert evotrade.json("resume", "--db", "saved.db", "--generations", 4)["generations"] == 4
 
 
 def test_a_run_that_fills_the_disk_is_read_and_goes_on_once_there_is_room(evotrade, small_disk, prices):
@@ -118,11 +150,16 @@ def test_a_run_that_fills_the_disk_is_read_and_goes_on_once_there_is_room(evotra
     assert small_disk.json("resume")["test"] == evotrade.json(*train)["test"]
 
 
-def test_results_that_cannot_fit_are_foreseen_before_the_search(small_disk, tmp_path):
-    long = write_bars(tmp_path / "long.csv", make_market("walk", count=60000).bars)
-    fill(small_disk.folder, 9 << 20)
-    errors = small_disk("train", long, "--population", 4, "--islands", 1, "--generations", 1, status=1).stderr
-    assert "the disk has" in errors and "Evolved" not in errors
+@pytest.mark.parametrize("model", ["champion", "committee"])
+def test_a_long_historys_results_are_foreseen_before_the_search(small_disk, tmp_path, model):
+    long = write_bars(tmp_path / "long.csv", make_market("lag", count=20000, step=timedelta(hours=1)).bars)
+    train = ["train", long, "--model", model, "--population", 16, "--islands", 2, "--generations", 2]
+    fill(small_disk.folder, 3 << 20)
+    warning = re.search(r"may store ([\d.]+) MB, and the disk has .*\nEvolved", small_disk(*train, status=None).stderr)
+    (small_disk.folder / "filler").unlink()
+    assert "may store" not in small_disk(*train, "--db", "roomy.db").stderr
+    stored = (small_disk.folder / "roomy.db").stat().st_size - 20000 * 7 * 8
+    assert stored < 1e6 * float(warning[1]) < 4 * stored
 
 
 @pytest.mark.parametrize("is_older", [False, True])

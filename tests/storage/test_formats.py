@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
+from markets import write_panel
 from stored import digest
 
 FIXTURES = sorted((Path(__file__).parent / "formats").glob("format-*.json"))
@@ -43,4 +44,33 @@ def test_its_interrupted_run_resumes_to_what_its_finished_twin_stored(evotrade, 
     resumed = evotrade("resume", "--run", "interrupted", "--json")
     assert "Resuming after generation 1" in resumed.stderr
     for view in ("generations", "fitness", "networks", "decisions", "trades", "equity", "results"):
-        assert rows(view, json.loads(resumed.stdout)["run_id"]) == rows(view, 1) != [], view
+        # The first release summed the figures in long double, whose last bit depends on the processor.
+        expected = [pytest.approx(row, rel=1e-14) for row in rows(view, 1)] if view == "results" else rows(view, 1)
+        assert rows(view, json.loads(resumed.stdout)["run_id"]) == expected != [], view
+
+
+@pytest.fixture
+def committees(evotrade):
+    (evotrade.folder / "evotrade.db").write_bytes(gzip.decompress(FIXTURES[-1].with_suffix(".db.gz").read_bytes()))
+
+
+def test_a_stored_committee_gives_its_stored_targets_again(evotrade, committees):
+    write_panel(evotrade.folder / "panel.csv")
+    of_run = "FROM targets JOIN runs USING (run_id) WHERE name = 'committee'"
+    ((since,),) = evotrade.sql(f"SELECT min(time) {of_run}")
+    stored = {
+        market: target for market, _, target in evotrade.sql(f"SELECT market, max(time), target {of_run} GROUP BY 1")
+    }
+    predicted = evotrade.json("predict", "panel.csv", "--run", "committee", "--since", since)["markets"]
+    assert {market["market"]: market["target"] for market in predicted} == pytest.approx(stored, abs=1e-12)
+    assert all(stored.values())
+    for command in ("show", "export", "report"):
+        evotrade(command, "--run", "committee")
+
+
+def test_an_interrupted_committee_goes_on_from_its_checkpoint(evotrade, committees):
+    first = "SELECT * FROM fitness JOIN runs USING (run_id) WHERE name = 'interrupted-committee' AND generation = 1"
+    before = [row[:8] for row in evotrade.sql(first)]
+    resumed = evotrade("resume", "--run", "interrupted-committee", "--json")
+    assert "Resuming after generation 1" in resumed.stderr and json.loads(resumed.stdout)["status"] == "finished"
+    assert [row[:8] for row in evotrade.sql(first)] == before != []

@@ -16,7 +16,7 @@ MARKETS = {
     "B": make_market("lag", 2, 900, edge=0.5).bars,
     "C": make_market("lag", 3, 700, edge=0.5, start=datetime(2000, 7, 19)).bars,
 }
-ISLANDS = 6
+ISLANDS = 8
 SEARCH = ["--islands", ISLANDS, "--population", 24, "--generations", 4, "--features", "return", "--window", 4]
 
 

@@ -82,6 +82,15 @@ def write_bars(path: Path, bars: Iterable[Bar]) -> Path:
     return write_rows(path, Bar._fields, bars)
 
 
+def write_panel(path: Path, count: int = 700) -> Path:
+    """Three markets with a strong edge, of which the last starts late, and an input named I."""
+    markets = {"A": make_market("lag", 1, count, edge=0.6), "B": make_market("lag", 2, count, edge=0.6)}
+    markets["C"] = make_market("lag", 3, count - 100, edge=0.6, start=datetime(2000, 1, 1) + timedelta(days=100))
+    markets["I"] = make_market("walk", 4, count)
+    rows = ((symbol, bar.time, round(bar.close, 3)) for symbol, market in markets.items() for bar in market.bars)
+    return write_rows(path, ("symbol", "time", "close"), rows)
+
+
 def write_targets(path: Path, times: Iterable[str], targets: Iterable[float]) -> Path:
     return write_rows(path, ("time", "target"), zip(times, targets, strict=True))
 

@@ -90,12 +90,15 @@ bool market_fingerprint_matches(const MarketFingerprint *fingerprint, const Bars
     Paths paths = compare_paths(fingerprint, bars, 0, 1);
     if (paths.points < FEWEST_POINTS || !(paths.moves.own > 0)) return has_same_name;
     if (are_one_market(&paths, has_same_name)) return true;
-    /* Clocks differ by up to a day, and a coarser bar closes up to its own length after its time. */
+    /* Clocks differ by up to a day, and a coarser bar closes up to its own length after its time. A lag must bring the
+     * moves closer: a wrong one adds noise, which makes any small gap seem to keep closing. */
+    double unlagged = difference_of(&paths, paths.moves) / paths.points;
     int64_t spacing = least_spacing(fingerprint), step = MAX(spacing / 4, MICROSECONDS_AN_HOUR / 4);
     for (int64_t lag = step; lag <= MAX(MICROSECONDS_A_DAY, spacing); lag += step) {
         for (int64_t side = -1; side <= 1; side += 2) {
             paths = compare_paths(fingerprint, bars, side * lag, 1);
-            if (are_one_market(&paths, has_same_name)) return true;
+            bool is_closer = difference_of(&paths, paths.moves) < unlagged * paths.points;
+            if (is_closer && are_one_market(&paths, has_same_name)) return true;
         }
     }
     return false;
