@@ -264,8 +264,21 @@ bool database_begin(Database *database, Error *error) {
     return false;
 }
 
+/* Takes the room in the file that copying the log back will need. Otherwise a run that fills the disk would leave a log
+ * that can be neither emptied nor added to, and then not even a deletion could make room. */
+static bool reserve_room(Database *database, Error *error) {
+    int smallest_page = 512; /* SQLite heeds the hint only once it has a size to round up to */
+    int64_t size;
+    TRY(statement_integer(database, "size_in_bytes", NO_PARAMETERS, &size, error));
+    if (sqlite3_file_control(database->connection, "main", SQLITE_FCNTL_CHUNK_SIZE, &smallest_page) == SQLITE_OK &&
+        sqlite3_file_control(database->connection, "main", SQLITE_FCNTL_SIZE_HINT, &(sqlite3_int64){size}) == SQLITE_OK)
+        return true;
+    database->last_cause = SQLITE_FULL;
+    return FAIL(error, "%s cannot grow; free some disk space", database->path);
+}
+
 bool database_end(Database *database, bool ok, Error *error) {
-    ok = end_transaction(database, ok, error);
+    ok = end_transaction(database, ok && reserve_room(database, error), error);
     lock_release(database, WRITER_LOCK);
     return ok;
 }

@@ -33,6 +33,8 @@ PRAGMA query_only = ON;
 PRAGMA incremental_vacuum;
 -- name: recover_some_space
 PRAGMA incremental_vacuum(64);
+-- name: size_in_bytes
+SELECT page_count * page_size FROM pragma_page_count, pragma_page_size;
 -- name: count_free_pages
 SELECT iif(auto_vacuum = 2, freelist_count, 0) FROM pragma_auto_vacuum, pragma_freelist_count;
 -- name: copy_log_back

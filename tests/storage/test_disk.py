@@ -106,7 +106,7 @@ def test_deleting_a_run_frees_a_full_disk(small_disk, prices, leaving):
     assert small_disk.json("show") == first
     assert small_disk.json("query", "PRAGMA integrity_check") == [{"integrity_check": "ok"}]
     assert (small_disk.folder / "evotrade.db").stat().st_size < 1.5 * size
-    assert small_disk.json("query", "PRAGMA journal_mode") == [{"journal_mode": "wal"}]
+    assert (small_disk.folder / "evotrade.db").read_bytes()[18] == 2  # the log is on
     assert small_disk.json("resume", "--generations", 4)["generations"] == 4
 
 

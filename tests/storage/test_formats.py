@@ -34,6 +34,10 @@ def test_it_opens_with_every_row(evotrade, views):
     evotrade("report", "--run", 1)
 
 
+def nearly(value):
+    return pytest.approx(value, rel=1e-14) if isinstance(value, float) else value
+
+
 def test_its_interrupted_run_resumes_to_what_its_finished_twin_stored(evotrade, views):
     def rows(view, run_id):
         ids = ("run_id", "network_id", "leader_id")
@@ -45,7 +49,7 @@ def test_its_interrupted_run_resumes_to_what_its_finished_twin_stored(evotrade, 
     assert "Resuming after generation 1" in resumed.stderr
     for view in ("generations", "fitness", "networks", "decisions", "trades", "equity", "results"):
         # The first release summed the figures in long double, whose last bit depends on the processor.
-        expected = [pytest.approx(row, rel=1e-14) for row in rows(view, 1)] if view == "results" else rows(view, 1)
+        expected = [tuple(map(nearly, row)) for row in rows(view, 1)] if view == "results" else rows(view, 1)
         assert rows(view, json.loads(resumed.stdout)["run_id"]) == expected != [], view
 
 

@@ -40,7 +40,8 @@ def run_one_generation(binary: Path, words: list[str], client: sqlite3.Connectio
 def make(binary: Path, folder: Path) -> None:
     database = folder / "evotrade.db"
     write_bars(folder / "lag.csv", make_market("lag", count=300, edge=0.6).bars)
-    write_panel(folder / "panel.csv")
+    with write_panel(folder / "panel.csv").open("a") as panel:
+        print("A,2000-01-01T12:00:00Z,", file=panel)  # so that there is a warning to store
     validations = ("validate --permutations 3", "validate --walk-forward 2")
     for command in (TRAIN, *validations, COMMITTEE + " --name committee", *validations):
         subprocess.run([binary, *command.split()], cwd=folder, check=True)
