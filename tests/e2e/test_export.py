@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from exported import DECISIONS, Compiled, random_genome, write_strategy
+from exported import DECISIONS, STRICT, Compiled, random_genome, write_strategy
 from markets import Bar, make_market, write_bars, write_rows
 
 BARS = make_market("lag", count=1500, edge=0.4).bars
@@ -20,7 +20,6 @@ EVERY_FEATURE = (
     "return,return:5,gap,range,close-position,body,upper-wick,lower-wick,volume:20,average:20,rsi:5,macd:4:9,"
     "macd-histogram:4:9:3,atr:5,bollinger:20,stochastic:14,volatility:20,hour,weekday,column:rate"
 )
-STRICT = ["-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"]
 MANUAL = Path(__file__).resolve().parents[2] / "docs/exporting.md"
 
 

@@ -5,7 +5,7 @@ import json
 import math
 import random
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from markets import Bar
 
 DECISIONS = ("hold", "buy", "sell", "exit")
 PRICES = ("entry_price", "stop_price", "take_profit_price")
+STRICT = ["-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"]
 FIRST_OUTPUT, FIRST_HIDDEN = 1 << 16, 1 << 17
 
 Json = dict[str, Any]
@@ -34,6 +35,17 @@ class CSignal(ctypes.Structure):
     )
 
 
+def _to_c(bar: Bar, columns: Sequence[float]) -> CBar:
+    time = int(datetime.fromisoformat(bar.time.replace("Z", "+00:00")).timestamp()) * 10**6
+    return CBar(time, bar[1:], (ctypes.c_double * len(columns))(*columns))
+
+
+def _from_c(bar: Bar, signal: CSignal) -> Json:
+    result = {name: getattr(signal, name) for name in ("target", "position", "settled", "ruined", *PRICES)}
+    result = {name: None if math.isnan(value) else value for name, value in result.items()}
+    return {"time": bar.time, "decision": DECISIONS[signal.decision], **result}
+
+
 class Compiled:
     """An exported C file, compiled alone, with one state."""
 
@@ -43,19 +55,27 @@ class Compiled:
         self.library = ctypes.CDLL(str(library))
         self.library.evotrade_state_size.restype = ctypes.c_size_t
         self.library.evotrade_column_name.restype = ctypes.c_char_p
+        self.library.evotrade_market_name.restype = ctypes.c_char_p
         self.state = ctypes.create_string_buffer(self.library.evotrade_state_size())
         self.library.evotrade_reset(self.state)
 
     def step(self, bar: Bar, columns: Sequence[float] = ()) -> Json | None:
         """What predict would give, or None while warming up."""
-        time = int(datetime.fromisoformat(bar.time.replace("Z", "+00:00")).timestamp()) * 10**6
-        taken, signal = CBar(time, bar[1:], (ctypes.c_double * len(columns))(*columns)), CSignal()
+        taken, signal = _to_c(bar, columns), CSignal()
         status = self.library.evotrade_step(self.state, ctypes.byref(taken), ctypes.byref(signal))
         if status < 0:
             raise ValueError(bar)
-        result = {name: getattr(signal, name) for name in ("target", "position", "settled", "ruined", *PRICES)}
-        result = {name: None if math.isnan(value) else value for name, value in result.items()}
-        return {"time": bar.time, "decision": DECISIONS[signal.decision], **result} if status else None
+        return _from_c(bar, signal) if status else None
+
+    def step_markets(self, bars: Mapping[str, tuple[Bar, Sequence[float]]]) -> dict[str, Json]:
+        """Takes a bar and its columns for some symbols, and gives what predict would for those that are traded."""
+        names = [self.library.evotrade_market_name(i).decode() for i in range(self.library.evotrade_market_count())]
+        taken = [ctypes.pointer(_to_c(*bars[name])) if name in bars else None for name in names]
+        pointers = (ctypes.POINTER(CBar) * len(names))(*taken)
+        signals = (CSignal * self.library.evotrade_traded_count())()
+        if self.library.evotrade_step_markets(self.state, pointers, signals) < 0:
+            raise ValueError(bars)
+        return {name: _from_c(bars[name][0], own) for name, own in zip(names, signals, strict=False) if name in bars}
 
 
 def random_genome(strategy: Json, seed: int, activations: Sequence[str], aggregations: Sequence[str]) -> Json:
