@@ -17,6 +17,7 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+set_tests_properties(faults_test_in_turn PROPERTIES COST 1000) # the longest starts first
 
 file(GLOB extra_lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${extra_lists})

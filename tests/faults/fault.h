@@ -11,6 +11,7 @@ typedef enum {
     SITE_MEMORY,        /* our allocations, on the first thread */
     SITE_WRITER_MEMORY, /* ours, on the others */
     SITE_SQLITE_MEMORY,
+    SITE_JSON_MEMORY, /* Jansson's, outside its parser, for which evotrade checks the room beforehand */
 } Site;
 
 typedef struct {
