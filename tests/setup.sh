@@ -1,0 +1,17 @@
+# shellcheck shell=bash
+# What tests/run, tests/coverage and .ci/run share.
+
+# shellcheck source=app/build/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../app/build/setup.sh"
+
+test_packages=("${build_packages[@]}" libcmocka-dev locales sqlite3)
+[ -n "${PYTHON:-}" ] || test_packages+=(python3-pandas python3-pytest python3-pytest-xdist)
+
+# run_tests BUILD [PYTEST_ARGUMENT...]: the C tests of .build/BUILD, and then pytest on its program.
+run_tests() {
+    local folder=$root/.build/$1 python=${PYTHON:-/usr/bin/python3} workers=()
+    shift
+    if "$python" -c 'import xdist' 2>/dev/null; then workers=(-n auto --maxprocesses 8 --dist loadfile); fi
+    ctest --test-dir "$folder" --output-on-failure -j "$(nproc)"
+    EVOTRADE=$folder/evotrade "$python" -m pytest -q -rsfE -p no:cacheprovider "${workers[@]}" "$@"
+}
