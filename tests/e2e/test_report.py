@@ -1,4 +1,5 @@
 import csv
+import itertools
 import json
 import math
 import random
@@ -6,13 +7,27 @@ import re
 import shlex
 import shutil
 import signal
+import statistics
 from datetime import datetime
 
 import pytest
 from markets import Bar, make_market, write_bars, write_rows
+from panels import Row, make_panel, random_portfolio, write_csv, write_long_targets, write_panel
 from stored import dump, wait_for_generation
 
 PERIODS = ("train", "validation", "test")
+COMMITTEE = [
+    "--model",
+    "committee",
+    "--islands",
+    8,
+    "--population",
+    32,
+    "--generations",
+    5,
+    "--add-features",
+    "move:2,move:3",
+]
 CHAMPION = "network_id = (SELECT champion_id FROM runs WHERE run_id = 1)"
 
 
@@ -30,8 +45,8 @@ def open_report(browser, evotrade):
     """Opens a run's report. The test fails if the page logs, throws, opens a dialog or asks for anything."""
     faults, contexts = [], []
 
-    def open_page(*flags, width=1280, **options):
-        address = (evotrade.folder / evotrade.json("report", *flags)["file"]).as_uri()
+    def open_page(*flags, file=None, width=1280, **options):
+        address = (evotrade.folder / (file or evotrade.json("report", *flags)["file"])).as_uri()
         contexts.append(browser.new_context(viewport={"width": width, "height": 900}, offline=True, **options))
         page = contexts[-1].new_page()
         for event in ("console", "pageerror", "dialog"):
@@ -66,15 +81,24 @@ def shows(text, value):
     return abs(float(digits) - value * (100 if text.endswith("%") else 1)) <= 0.51 * unit + 2e-6 * abs(value)
 
 
-def check_figures(page, evotrade, market):
+def check_figures(page, evotrade, market, periods=PERIODS):
     keys = page.eval_on_selector_all("#figures tbody tr", "rows => rows.map(row => row.dataset.figure)")
     assert {"total_return", "sharpe", "sortino", "max_drawdown", "trades"} < set(keys)
+    others = ("equal-weight", "trend") if market is None else ()
     for key, (_, *cells) in zip(keys, rows_of(page, "figures"), strict=True):
-        where = f"WHERE {CHAMPION} AND period = ? AND market IS ?"
+        own, rule = (
+            f"WHERE {CHAMPION} AND period = ? AND market IS ?",
+            "WHERE run_id = 1 AND period = ? AND baseline = ?",
+        )
+        sources = [
+            (f"results {own}", market),
+            (f"buy_and_hold {own}", market),
+            *((f"baselines {rule}", name) for name in others),
+        ]
         stored = [
-            evotrade.sql(f"SELECT {key} FROM {view} {where}", period, market)[0][0]
-            for period in PERIODS
-            for view in ("results", "buy_and_hold")
+            evotrade.sql(f"SELECT {key} FROM {source}", period, name)[0][0]
+            for period in periods
+            for source, name in sources
         ]
         assert all(shows(*pair) for pair in zip(cells, stored, strict=True)), (key, cells, stored)
 
@@ -167,13 +191,168 @@ def test_a_portfolio_with_permutations_and_folds_fits_a_phone_in_the_dark(evotra
     counted = page.evaluate("charts.get('histogram').spec.rows.reduce((sum, row) => sum + row[1], 0)")
     assert [(counted,)] == evotrade.sql("SELECT count(statistic) FROM permutations") and counted > 10
     *folds, joined = rows_of(page, "folds")
-    assert len(folds) == 3 and shows(joined[5], evotrade.sql("SELECT total_return FROM walks")[0][0])
+    assert len(folds) == 3 and shows(joined[1], evotrade.sql("SELECT total_return FROM walks")[0][0])
+    assert "The champion and buy-and-hold have an account for each market" in page.inner_text("#folds-note")
     page.tap("#walk-equity .plot")
-    assert "equity" in page.inner_text("#tooltip")
+    assert "equal weights" in page.inner_text("#tooltip")
     dark = page.evaluate("charts.get('equity').graph.getColors()")
     page.emulate_media(color_scheme="light")
     page.wait_for_function("dark => String(charts.get('equity').graph.getColors()) !== String(dark)", arg=dark)
-    assert "fold 2 of run 1" in open_report("--run", folds[1][1]).inner_text("#subtitle")
+    assert "fold 2 of run 1" in open_report("--run", folds[1][-1]).inner_text("#subtitle")
+
+
+def returns_of(evotrade, view, condition="1"):
+    query = f"SELECT equity FROM {view} WHERE period = 'test' AND {condition} ORDER BY time"
+    return [after / before - 1 for (before,), (after,) in itertools.pairwise(evotrade.sql(query))]
+
+
+def drawn(page, chart):
+    """Each line of a chart, by its name and then by time."""
+    names, rows = page.evaluate("id => [charts.get(id).spec.lines.map(l => l.name), charts.get(id).spec.rows]", chart)
+    return {name: {row[0]: row[1 + i] for row in rows} for i, name in enumerate(names)}
+
+
+def check_curves(lines, curves):
+    assert len(lines) == len(curves) == 4
+    for name, curve in zip(("committee", "buy-and-hold", "equal weights", "trend rule"), curves, strict=True):
+        assert [lines[name][milliseconds(time)] for time, _ in curve] == pytest.approx(
+            [math.log(e) for _, e in curve], abs=1e-6
+        )
+        assert len(curve) > 100
+
+
+def check_risk(page, evotrade):
+    own, held = returns_of(evotrade, "equity"), returns_of(evotrade, "baseline_equity", "baseline = 'buy-and-hold'")
+    beta, alpha = statistics.linear_regression(held, own)
+    tail = sorted(own)[: math.ceil(len(own) / 20)]
+    expected = [
+        365.25 * alpha,
+        beta,
+        statistics.correlation(own, held),
+        max(own),
+        min(own),
+        tail[-1],
+        statistics.fmean(tail),
+    ]
+    assert all(shows(row[-1], value) for row, value in zip(rows_of(page, "risk"), expected, strict=True))
+    assert shows(rows_of(page, "drawdowns")[0][0], evotrade.json("show")["test"]["max_drawdown"])
+    window = int(re.search(r"of (\d+) bars", page.inner_text("#rolling-note"))[1])
+    volatility = statistics.stdev(own[-window:]) * math.sqrt(365.25)
+    for chart, line, value in (
+        ("rolling-volatility", "committee", volatility),
+        ("rolling-sharpe", "committee", 365.25 * statistics.fmean(own[-window:]) / volatility),
+        ("rolling-beta", "against buy-and-hold", statistics.linear_regression(held[-window:], own[-window:])[0]),
+    ):
+        assert list(drawn(page, chart)[line].values())[-1] == pytest.approx(value, abs=1e-3)
+
+
+def check_holdings(page, evotrade):
+    stored = "SELECT market, profit, costs_paid, trades, exposure FROM contributions WHERE period = 'test' ORDER BY profit DESC"
+    ranked = evotrade.sql(stored)
+    for (name, profit, _, *others), (market, *values) in zip(rows_of(page, "contributions"), ranked, strict=True):
+        assert name == market and all(map(shows, (profit, *others), values))
+    assert page.locator("#targets .name").all_text_contents() == [market for market, *_ in ranked]
+
+    # A short period has a column of the heat map for each bar.
+    times = [time for (time,) in evotrade.sql("SELECT time FROM equity WHERE period = 'test' ORDER BY time")]
+    latest = "SELECT market, target, max(time) FROM targets WHERE period = 'test' AND time <= ? GROUP BY market"
+    targets = {market: target for market, target, _ in evotrade.sql(latest, times[50])}
+    page.locator("#targets canvas").scroll_into_view_if_needed()
+    box = page.locator("#targets canvas").bounding_box()
+    for row, (market, *_) in enumerate(ranked):
+        page.mouse.move(
+            box["x"] + box["width"] * 50.5 / len(times), box["y"] + box["height"] * (row + 0.5) / len(ranked)
+        )
+        name, day, _, target = page.locator("#tooltip b").all_inner_texts()
+        assert (name, day) == (market, times[50][:10]) and shows(target, targets[market])
+    gross, net = (line[milliseconds(times[51])] for line in drawn(page, "exposure").values())
+    assert (gross, net) == pytest.approx((sum(map(abs, targets.values())), sum(targets.values())), abs=1e-4)
+
+
+def test_a_committees_sections_show_the_databases_figures(evotrade, open_report):
+    prices = write_panel(evotrade.folder / "prices.csv", make_panel(5, 1000, ragged=False))
+    costs = ["--fee", "1bp", "--slippage", "2bp", "--carry-short", "3%", "--spread", "spread", "--funding", "funding"]
+    trained = evotrade.json("train", prices, *COMMITTEE, *costs)
+    page = open_report()
+    terms = "fee 1 bp · slippage 2 bp · each bar's spread · short carry 3% a year · funding"
+    assert page.inner_text("#terms").endswith(terms) and page.is_hidden("#champion")
+    assert [text[1:] for text in page.locator(".caveats li").all_inner_texts()] == [
+        text[1:] for text in trained["caveats"]
+    ]
+    check_figures(page, evotrade, None, ("train", "test"))
+    names = ("buy-and-hold", "equal-weight", "trend")
+    curves = [
+        evotrade.sql("SELECT time, equity FROM baseline_equity WHERE baseline = ? AND period = 'test'", n)
+        for n in names
+    ]
+    check_curves(
+        drawn(page, "equity"), [evotrade.sql("SELECT time, equity FROM equity WHERE period = 'test'"), *curves]
+    )
+    check_risk(page, evotrade)
+    check_holdings(page, evotrade)
+    kinds = "fees_paid, spread_paid, slippage_paid, carry_paid, funding_paid, costs_paid"
+    (paid,) = evotrade.sql(f"SELECT {kinds} FROM costs WHERE period = 'test'")
+    assert all(paid) and all(
+        shows(row[2], value) for row, value in zip(rows_of(page, "costs")[1:-1], paid, strict=True)
+    )
+
+    for button in page.locator("#committee .more button").all()[::-1]:
+        button.click()
+    members = evotrade.sql(
+        "SELECT weight, held_out_score, hedged, formula FROM members WHERE weight > 0 ORDER BY weight DESC"
+    )
+    for cells, (weight, score, hedged, formula) in zip(rows_of(page, "members"), members, strict=True):
+        assert shows(cells[0], weight) and shows(cells[1], score) and cells[2:] == [("no", "yes")[hedged], formula]
+    strategy = json.loads(evotrade("export").stdout)
+    shares = dict(
+        zip((feature["name"] for feature in strategy["features"]), strategy["committee"]["drivers"], strict=True)
+    )
+    driving = [(share, shares[name]) for name, share, _ in rows_of(page, "drivers") if name in shares]
+    assert driving and all(itertools.starmap(shows, driving))
+
+    evotrade("validate", "--walk-forward", 2)
+    page = open_report(width=360)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    lines = drawn(page, "walk-equity")
+    assert [
+        lines["committee"][milliseconds(time)] for time, _ in evotrade.sql("SELECT time, 1 FROM walk_equity")
+    ] == pytest.approx([math.log(equity) for (equity,) in evotrade.sql("SELECT equity FROM walk_equity")], abs=1e-6)
+    ends = dict(evotrade.sql("SELECT baseline, total_return FROM walk_baselines"))
+    for name, line, text in zip(
+        names, ("buy-and-hold", "equal weights", "trend rule"), rows_of(page, "folds")[-1][5:8], strict=True
+    ):
+        assert math.expm1(list(lines[line].values())[-1]) == pytest.approx(ends[name], abs=1e-5) and shows(
+            text, ends[name]
+        )
+
+
+def test_a_backtest_of_500_markets_has_a_small_report(evotrade, open_report):
+    rows = make_panel(500, 130)
+    prices = write_panel(evotrade.folder / "prices.csv", rows)
+    targets = write_long_targets(evotrade.folder / "targets.csv", random_portfolio(rows, 1))
+    found = evotrade.json("backtest", prices, "--targets", targets, "--report", "backtest.html")
+    assert (evotrade.folder / "backtest.html").stat().st_size < 5e6
+    page = open_report(file="backtest.html")
+    assert page.inner_text("h1") == "Targets on 500 markets" and page.is_hidden("#search")
+    assert all(
+        shows(tile.locator(".value").inner_text(), found[tile.get_attribute("data-figure")])
+        for tile in page.locator(".tile").all()
+    )
+    page.click("#contributions .more button")
+    profits = {market["market"]: market["contribution"]["profit"] for market in found["markets"]}
+    assert [shows(row[1], profits[row[0]]) for row in rows_of(page, "contributions")] == [True] * 500
+
+
+def test_names_stay_plain_text_in_a_committees_sections(evotrade, open_report):
+    names = {"M000": "</script><script>alert(1)</script>", "M001": "<img src=x onerror=alert(1)>"}
+    rows = [(*row._replace(symbol=names[row.symbol]), row.close / row.open) for row in make_panel(2, 700, ragged=False)]
+    prices = write_csv(evotrade.folder / "prices.csv", (*Row._fields, "<img src=y>"), rows)
+    evotrade("train", prices, *COMMITTEE[:-2], "--features", "column:<img src=y>", "--window", 3)
+    page = open_report()
+    for section in ("#targets", "#contributions", "#market", "#warnings"):
+        assert all(name in page.text_content(section) for name in names.values())
+    assert "<img src=y>" in page.text_content("#members") and "<img src=y>" in page.text_content("#drivers")
+    assert page.locator("script").count() == 3 and page.locator("img").count() == 0
 
 
 def test_a_run_with_no_test_period_or_no_results_or_a_ruin_has_a_report(evotrade, small, open_report):

@@ -94,14 +94,19 @@ static inline void sizing_start_flat(SizingState state) {
         sizing_tree(state, SUM_TARGET)[node] = sizing_tree(state, SUM_TARGET_SIZE)[node] = 0;
 }
 
+/* An absent market is still held, so it keeps its share of the cap until it has surely ended. */
+enum { LONGEST_SUSPENSION = 63 };
+
 static inline void forget_absent_markets(SizingState state) {
     bool any = false;
     for (uint32_t seat = 0; seat < state.count; seat++) {
-        if (sizing_tree(state, SUM_LIVE)[state.count + seat] == 0 ||
-            !is_forgotten(state.periods, state.markets[seat].seen))
-            continue;
-        for (int sum = 0; sum < SUM_COUNT; sum++) sizing_set(state, (SizingSum)sum, seat, 0);
-        any = true;
+        int64_t absence = state.periods->count - state.markets[seat].seen;
+        for (int sum = 0; absence > LONGEST_ABSENCE && sum < SUM_COUNT; sum++) {
+            bool is_kept = (sum == SUM_WANTED_SIZE || sum == SUM_TARGET_SIZE) && absence <= LONGEST_SUSPENSION;
+            if (is_kept || sizing_tree(state, (SizingSum)sum)[state.count + seat] == 0) continue;
+            sizing_set(state, (SizingSum)sum, seat, 0);
+            any = true;
+        }
     }
     for (int sum = 0; any && sum < SUM_COUNT; sum++) tree_sum_all(sizing_tree(state, (SizingSum)sum), state.count);
 }

@@ -69,10 +69,17 @@ const capital = (text) => text[0].toUpperCase() + text.slice(1);
 const exists = (value) => value !== null && value !== undefined && !Number.isNaN(value);
 const tone = (value) => (value > 0 ? "gain" : value < 0 ? "loss" : undefined);
 
+// A formatter is slow to make, and a page has thousands of numbers.
+const FORMATTERS = new Map();
+function inEnglish(value, key, options) {
+  if (!FORMATTERS.has(key)) FORMATTERS.set(key, new Intl.NumberFormat("en-US", options));
+  return FORMATTERS.get(key).format(value).replace(/^-(?=[0.]+$)/, "");
+}
+
 function decimal(value, decimals = 2) {
   if (!exists(value)) return "–";
   if (Math.abs(value) >= 1e7) return value.toExponential(2);
-  return value.toLocaleString("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  return inEnglish(value, `${decimals} decimals`, { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
 }
 
 const count = (value) => decimal(value, 0);
@@ -83,7 +90,7 @@ function significant(value, digits) {
   if (!exists(value)) return "–";
   const size = Math.abs(value);
   if (size >= 1e7 || (size > 0 && size < 1e-5)) return value.toExponential(digits - 1).replace(/\.?0*e/, "e");
-  return value.toLocaleString("en-US", { maximumSignificantDigits: digits });
+  return inEnglish(value, `${digits} digits`, { maximumSignificantDigits: digits });
 }
 
 // A strong edge compounds past the range of a double, so equity comes as its logarithm.

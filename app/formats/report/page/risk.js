@@ -19,10 +19,11 @@ function showRolling() {
   const own = (column) => ({ name: SUBJECT, colour: "own", column });
   const draw = (id, key, lines, format, axis) =>
     drawPeriods(id, data.accounts[0], key, { lines, format, y: { ...axis, pixelsPerLabel: 22 }, options: { yRangePad: 4, includeZero: true } });
-  fill(byId("rolling-note"), `${ofWhole()} the last ${count(data.window)} bars of the period, and for a year.`);
+  fill(byId("rolling-note"), `${ofWhole()} a window of ${count(data.window)} bars, as yearly figures.`);
   draw("rolling-sharpe", "rolling", [{ ...HELD, column: HELD_SHARPE }, own(SHARPE)], decimal, NUMBER_AXIS);
   draw("rolling-volatility", "rolling", [{ ...HELD, column: HELD_VOLATILITY }, own(VOLATILITY)], percent, PERCENT_AXIS);
   draw("rolling-beta", "rolling", [{ ...own(BETA), name: "against buy-and-hold" }], decimal, NUMBER_AXIS);
+  fill(byId("exposure-note"), PERIODS.some(({ exposure }) => !exists(exposure[0][GROSS])) && "The gross exposure of the training period is not kept.");
   draw("exposure", "exposure", [
     { name: "gross: the sum of the targets' sizes", colour: "held", column: GROSS, options: { ...THIN, fillGraph: true } },
     { name: "net: long less short", colour: "own", column: NET, options: THIN },
@@ -32,10 +33,10 @@ function showRolling() {
 function showDrawdowns({ period, drawdowns, rows }) {
   const when = (time) => moment(time).slice(0, 16);
   fill(byId("drawdowns-note"), drawdowns.length ? "The deepest" : "There were none", ` in the ${period} period.`);
-  fillTable(byId("drawdowns"), [["Peak", "Trough", "Regained", "Length", "Depth"].map((name) => heading(name))],
+  fillTable(byId("drawdowns"), [["Depth", "Peak", "Trough", "Regained", "Length"].map((name) => heading(name))],
     drawdowns.map(({ peak, trough, end, depth }) =>
-      element("tr", {}, cell(when(peak)), cell(when(trough)), cell(exists(end) ? when(end) : "not yet"),
-        cell(duration((end ?? rows.at(-1)[TIME]) - peak)), cell(percent(depth), "loss"))));
+      element("tr", {}, cell(percent(depth), "loss"), cell(when(peak)), cell(when(trough)), cell(exists(end) ? when(end) : "not yet"),
+        cell(duration((end ?? rows.at(-1)[TIME]) - peak)))));
 }
 
 function showRisk() {

@@ -132,17 +132,21 @@ function showPermutations({ statistics, evidence, p_value: pValue }) {
 }
 
 function showFolds(folds, test) {
-  const keys = ["trades", "total_return", "sharpe", "max_drawdown"], baselines = baselinesOf(test);
-  const trained = ({ train, trained_from: from }) => (train ? span(train, train) : from ? `from ${day(from)}` : "–");
-  const row = (attributes, names, summary) =>
-    element("tr", attributes, [...names, span(summary, summary), ...keys.map((key) => figure(summary, key))].map((text) => cell(text)),
-      baselines.map(({ key }) => cell(figure(summary[key], "total_return"), "muted")));
-  const headings = ["Fold", "Run", "Trained", "Tested", "Trades", "Return", "Sharpe ratio", "Max drawdown",
-    ...baselines.map(({ name }) => capital(name))];
+  const keys = ["total_return", "sharpe", "max_drawdown", "trades"], baselines = baselinesOf(test);
+  const trained = ({ train, trained_from: from }) => train?.first_time.slice(0, 10) ?? (from ? day(from) : "–");
+  const row = (attributes, name, summary, origin) =>
+    element("tr", attributes, [name, ...keys.map((key) => figure(summary, key))].map((text) => cell(text)),
+      baselines.map(({ key }) => cell(figure(summary[key], "total_return"), "muted")),
+      [span(summary, summary), ...origin].map((text) => cell(text)));
+  const headings = ["Fold", "Return", "Sharpe ratio", "Max drawdown", "Trades", ...baselines.map(({ name }) => capital(name)),
+    "Tested", "Trained from", "Run"];
   fillTable(byId("folds"), [headings.map((name) => heading(name))], [
-    ...folds.map((fold) => row({}, [fold.fold, fold.run_id, trained(fold)], fold.test)),
-    row({ class: "total" }, ["Joined", "", ""], test),
+    ...folds.map((fold) => row({}, fold.fold, fold.test, [trained(fold), fold.run_id])),
+    row({ class: "total" }, "Joined", test, ["", ""]),
   ]);
+  fill(byId("folds-note"), data.markets.length > 1 &&
+    `${SUBJECT === "champion" ? "The champion and buy-and-hold have" : "Buy-and-hold has"} an account for each market, which is never ` +
+    "rebalanced. So the returns of the folds, which each start from equal accounts, do not compound to the joined one.");
 }
 
 function showWalk({ folds, test, anchored }) {
