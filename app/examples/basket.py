@@ -3,6 +3,7 @@
 Run it once in a folder: every run is another look at the same dates, and the verdicts ask for more each time.
 """
 
+import warnings
 from pathlib import Path
 
 import lightgbm
@@ -42,6 +43,7 @@ def lightgbm_weights(closes: pd.DataFrame, first_day: pd.Timestamp) -> pd.DataFr
 
 
 def main() -> None:
+    warnings.filterwarnings("ignore", ".*a price jump")  # the sample is adjusted for splits, so its jumps are real
     closes = pd.read_csv(evotrade.sample("shares"), index_col="Date", parse_dates=True).loc["2000":]
 
     print(f"Settings, on the years to {EXPLORED_UNTIL}")

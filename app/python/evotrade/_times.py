@@ -46,7 +46,7 @@ def _from_objects(values: "pd.Index[Any]") -> Times:
         raise ValueError("some have a zone and some have none")
 
     def count(naive: list[pd.Timestamp]) -> NDArray[np.int64]:
-        return _count(pd.DatetimeIndex([*naive, None]))[codes]  # the code of a missing value is -1
+        return _count(pd.DatetimeIndex([*naive, None]).take(codes))  # the code of a missing value is -1
 
     local = count([stamp.tz_localize(None) for stamp in stamps])
     if True not in zoned:
