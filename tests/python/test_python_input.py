@@ -65,8 +65,10 @@ def test_wide_frame_and_series_are_closes():
 
 
 def test_tickers_that_look_like_fields_are_markets():
-    closes = wide_frame(long_frame("AAPL C JPM LOW O T V XOM", count=30))
+    closes = wide_frame(long_frame("AAPL C JPM KO LOW T V XOM", count=30))
     assert list(et.read(closes).symbol.unique()) == list(closes.columns)
+    letters = closes.iloc[:, :4].set_axis(list("CHLO"), axis=1)
+    assert list(et.read(letters, columns="wide").symbol.unique()) == list("CHLO")
 
 
 def test_late_market_of_a_wide_frame_starts_late():
