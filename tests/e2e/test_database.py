@@ -5,9 +5,11 @@ import shutil
 from pathlib import Path
 
 import pytest
+from markets import write_panel
 
 pytestmark = pytest.mark.sanitized
 
+COMMITTEE = ["--model", "committee", "--islands", 4, "--population", 16, "--generations", 3]
 HOSTILE = ["<script>", "'; DROP TABLE runs; --", "=1+1", 'a,"b"', "\x1b[2Jgone\x9b\n"]
 
 
@@ -125,11 +127,24 @@ def test_a_damaged_genome_or_bar_is_refused(evotrade, small, trained):
 
 def test_every_query_in_the_manual_gives_rows(evotrade, small):
     evotrade(*small, "--generations", 5)
+    evotrade("train", write_panel(evotrade.folder / "panel.csv"), *COMMITTEE)
     manual = (Path(__file__).resolve().parents[2] / "docs/database.md").read_text()
     queries = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
     assert len(queries) >= 12
     for query in queries:
         assert len(evotrade.json("query", query)) == len(evotrade.sql(query)) > 0, query
+
+
+def test_the_manual_lists_every_view_with_its_own_columns(evotrade, trained):
+    manual = (Path(__file__).resolve().parents[2] / "docs/database.md").read_text()
+    rows = re.findall(r"^\| (`.*?) \| .*? \| (.*) \|$", manual, re.MULTILINE)
+    listed = {
+        view: re.sub(r" \(.*?\)|the figures of .*", "", cell) for views, cell in rows for view in views.split("`")[1::2]
+    }
+    views = {row["view"]: row["columns"].split(", ") for row in evotrade.json("query")}
+    assert set(listed) == set(views)
+    for view, cell in listed.items():
+        assert set(cell.split("`")[1::2]) <= set(views[view]), view
 
 
 def test_the_manuals_pandas_example_reads_the_equity(evotrade, trained, monkeypatch):

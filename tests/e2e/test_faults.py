@@ -15,10 +15,12 @@ import termios
 import time
 
 import pytest
+from markets import write_panel
 from stored import VIEWS, dump, wait_for_generation
 
+KILLS = int(os.environ.get("EVOTRADE_KILLS", "12"))
 ENDLESS = ["--generations", 10**6]
-JUDGED = (*VIEWS, "looks", "verdicts")
+JUDGED = (*VIEWS, "looks", "verdicts", "members", "targets", "baseline_equity", "contributions", "caveats", "warnings")
 
 
 @pytest.fixture
@@ -42,12 +44,20 @@ def check_wreck(database, networks):
         return status
 
 
-def test_kills_at_any_moment_lead_to_the_unbroken_results(evotrade, small, database):
-    train = [*small, "--generations", 40, "--migration-interval", 3, "--record", "leaders"]
+@pytest.fixture(params=["champion", "committee"])
+def train(request, small, tmp_path):
+    """The arguments of a run of 80 networks."""
+    if request.param == "champion":
+        return [*small, "--generations", 40, "--migration-interval", 3, "--record", "leaders"]
+    panel = write_panel(tmp_path / "panel.csv")
+    return ["train", panel, "--model", "committee", "--inputs", "I", "--islands", 4, "--population", 20]
+
+
+def test_kills_at_any_moment_lead_to_the_unbroken_results(evotrade, train, database):
     started = time.monotonic()
     evotrade(*train, "--db", "unbroken.db", "--checkpoint-interval", 0)
     seconds, expected = time.monotonic() - started, dump(evotrade.folder / "unbroken.db", JUDGED)
-    generator, kills, runs, status = random.Random(1), int(os.environ.get("EVOTRADE_KILLS", "12")), 0, None
+    generator, kills, runs, status = random.Random(1), KILLS, 0, None
     while kills or status or not runs:
         process = evotrade.start(
             *(["resume"] if status else train), "--checkpoint-interval", generator.choice((0, 0.02))
@@ -64,6 +74,23 @@ def test_kills_at_any_moment_lead_to_the_unbroken_results(evotrade, small, datab
             database.unlink()
             runs, status = runs + 1, None
     print(f"{runs} runs were finished and compared")
+
+
+def test_kills_at_any_moment_of_a_walk_lead_to_the_unbroken_results(evotrade, train, database):
+    walk, views = ["validate", "--walk-forward", 3, "--checkpoint-interval", 0], (*JUDGED, "walks", "walk_equity")
+    evotrade(*train, "--generations", 8)
+    trained = database.read_bytes()
+    started = time.monotonic()
+    evotrade(*walk)
+    seconds, expected, generator = time.monotonic() - started, dump(database, views), random.Random(2)
+    for _ in range(KILLS // 4):
+        database.write_bytes(trained)
+        for _ in range(2):
+            with evotrade.start(*walk) as process:
+                time.sleep(generator.uniform(0, 0.7 * seconds))
+                process.kill()
+        evotrade(*walk)
+        assert dump(database, views) == expected
 
 
 @pytest.mark.parametrize("stream", ["stdout", "stderr"])
