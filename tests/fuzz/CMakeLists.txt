@@ -1,7 +1,4 @@
-# Each fuzz_NAME.c is a libFuzzer target. Build them with clang, and with
-# -DEVOTRADE_FUZZ=ON -DEVOTRADE_SANITIZE=address,undefined,fuzzer-no-link.
-option(EVOTRADE_FUZZ "Build the libFuzzer targets" OFF)
-
+# Each fuzz_NAME.c is a libFuzzer target, which the script `run` builds and runs.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz_*.c)
 foreach(source ${fuzz_sources})
   get_filename_component(name ${source} NAME_WE)

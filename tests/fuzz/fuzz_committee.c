@@ -1,0 +1,98 @@
+/* Any bytes must be refused with a message, or be a committee's checkpoint that steps and gives a committee that is fit
+ * to trade. The same bytes are also read as the record of what islands trained on. It needs no seeds. */
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "app/workflow/training/run.h"
+#include "data/base/memory.h"
+
+enum { BAR_COUNT = 300, MARKET_COUNT = 2 };
+
+size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t room);
+
+static Error error;
+
+static void require(bool condition) {
+    if (!condition) abort();
+}
+
+static void make_saw(Bars *bars, const char *name, uint32_t tooth) {
+    require(bars_create(bars, name, BAR_COUNT, &error));
+    for (uint32_t i = 0; i < BAR_COUNT; i++) {
+        bars->time[i] = i * MICROSECONDS_A_DAY;
+        bars->open[i] = bars->high[i] = bars->low[i] = bars->close[i] = 100 + i * i % tooth;
+    }
+    bars_fill_close_times(bars);
+}
+
+static Run *the_run(void) {
+    static const char *const GIVEN[][2] = {
+        {"features", "return,rank:return"}, {"islands", "3"},       {"population", "3"},
+        {"max-connections", "8"},           {"add-node-rate", "1"}, {"backend", "cpu"}};
+    static Settings settings;
+    static Bars markets[MARKET_COUNT];
+    static RunBasis basis;
+    static Run run;
+    if (run.basis) return &run;
+    omp_set_num_threads(1);
+    settings_set_defaults(&settings, MODEL_COMMITTEE);
+    for (size_t i = 0; i < COUNT_OF(GIVEN); i++)
+        require(setting_assign(setting_find(GIVEN[i][0]), &settings, GIVEN[i][1], &error));
+    make_saw(&markets[0], "A", 7);
+    make_saw(&markets[1], "B", 11);
+    RunSource source = {&settings, .costs = &(CostTable){0}, .bars = markets, .bar_sets = MARKET_COUNT};
+    require(run_basis_create(&basis, &source, &error) &&
+            run_prepare_alone(&run, &basis, run_random(&settings), NULL, false, &error));
+    return &run;
+}
+
+static Search *create_search(void) {
+    Search *search;
+    require(runs_create_search(the_run(), 1, 1, &search, &error));
+    return search;
+}
+
+/* Now and then starts again from sound bytes of either kind. */
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigned seed) {
+    if (size > 20 && seed % 256) return LLVMFuzzerMutate(bytes, size, room);
+    Search *search = create_search();
+    Buffer sound = {0};
+    uint32_t generations = seed / 256 % 5;
+    while (search_generation(search) < generations) require(search_step(search, &error));
+    if (generations == 0) halves_write(&the_run()->halves, &sound);
+    require(generations == 0 || search_save(search, 0, &sound, &error));
+    size = MIN(sound.size, room);
+    memcpy(bytes, sound.bytes, size);
+    buffer_destroy(&sound);
+    search_destroy(search);
+    return size;
+}
+
+static void check_checkpoint(const uint8_t *bytes, size_t size) {
+    Search *search = create_search();
+    Committee *committee = &the_run()->strategy.committee;
+    if (search_restore(search, 0, bytes, size, &error)) {
+        require(size % 2 || search_step(search, &error));
+        require(runs_take_strategies(the_run(), 1, search, READY_TO_TRADE, &error) && isfinite(committee->score));
+        for (const Member *member = committee->members; member < committee->members + committee->count; member++)
+            require(member->weight >= 0 && member->weight <= 1 && isfinite(member->factor));
+        committee_destroy(committee);
+    }
+    search_destroy(search);
+}
+
+static void check_halves(const uint8_t *bytes, size_t size) {
+    Halves read, heirs = {0};
+    if (halves_read(&read, (Cursor){(const char *)bytes, size, false}, &error))
+        require(halves_draw(&heirs, &the_run()->rewards.timeline, 4, (Random){0}, &read, &error));
+    halves_destroy(&read);
+    halves_destroy(&heirs);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    check_checkpoint(bytes, size);
+    check_halves(bytes, size);
+    return 0;
+}

@@ -1,0 +1,71 @@
+"""Whatever a cell of the database holds, a command ends with a result or a message. $EVOTRADE_DAMAGES sets how many."""
+
+import contextlib
+import gzip
+import os
+import random
+import sqlite3
+from pathlib import Path
+
+from markets import write_panel
+
+FIXTURE = sorted((Path(__file__).parents[1] / "storage/formats").glob("format-*.db.gz"))[-1]
+VALUES = [
+    None,
+    -1,
+    0,
+    1,
+    2,
+    7,
+    5000,
+    2**31,
+    2**32 - 1,
+    2**63 - 1,
+    -(2**63),
+    1e308,
+    "",
+    "{}",
+    "[1]",
+    "é" * 900,
+    b"\xff\0",
+]
+CHANGES = ["?", "?", "?", "{0} + 1", "{0} - 1", "substr({0}, 1, length({0}) / 2)"]
+COMMANDS = [
+    "runs --json",
+    "show --run 1",
+    "show --run committee --each-market",
+    "report --run 1 -o -",
+    "report --run committee -o -",
+    "predict panel.csv --run committee --capital 1e5",
+    "resume --run interrupted --generations 2",
+    "resume --run committee --generations 5",
+    "validate --run committee --walk-forward 2",
+    "validate --run committee --permutations 4",
+    "runs --delete committee",
+]
+
+
+def damage(database, generator):
+    """Returns what it did, or None if the schema refused."""
+    with contextlib.closing(sqlite3.connect(database)) as client:
+        columns = "SELECT t.name, c.name FROM sqlite_master AS t, pragma_table_info(t.name) AS c WHERE t.type = 'table'"
+        table, column = generator.choice(client.execute(columns + " AND c.name NOT GLOB '[abcfkt][1-9]*'").fetchall())
+        change = generator.choice(CHANGES).format(f'"{column}"')
+        statement = f'UPDATE OR IGNORE {table} SET "{column}" = {change}', [generator.choice(VALUES)] * (change == "?")
+        with contextlib.suppress(sqlite3.IntegrityError), client:
+            return statement if client.execute(*statement).rowcount else None
+
+
+def test_a_damaged_cell_crashes_no_command(evotrade):
+    database, sound = evotrade.folder / "evotrade.db", gzip.decompress(FIXTURE.read_bytes())
+    write_panel(evotrade.folder / "panel.csv")
+    statuses = set()
+    for seed in range(int(os.environ.get("EVOTRADE_DAMAGES", "12"))):
+        database.write_bytes(sound)
+        statement = damage(database, random.Random(seed))
+        for command in COMMANDS if statement else []:
+            result = evotrade(*command.split(), status=None, errors="replace")
+            has_message = result.returncode in (1, 2) and "evotrade: " in result.stderr
+            assert result.returncode == 0 or has_message, (seed, statement, command, result.stderr)
+            statuses.add(result.returncode)
+    assert {0, 1} <= statuses
