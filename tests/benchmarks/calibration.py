@@ -1,126 +1,122 @@
 #!/usr/bin/env python3
-"""Counts the verdicts of default runs on made-up markets whose truth is known, and exits 1 on a miss."""
+"""Counts the verdicts on made-up markets whose truth is known, and exits 1 on a miss."""
 
 import argparse
-import json
 import math
 import os
-import subprocess
 import sys
-import tempfile
-from collections import Counter
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
+from lab import MODELS, Lab, Market
 
-from markets import make_market, write_bars
+# isort: split
+import baskets
+import numpy as np
+import pandas as pd
+import panels
+import synthetic
+import traps
 
-Outcome = TypeVar("Outcome")
-
-RANKS = 20  # the real history and its permutations
-RULES = {"fees": [], "no fees": ["--fee", "0"], "stops": ["--stop-loss", "2%", "--take-profit", "4%"]}
-
-
-@dataclass
-class Lab:
-    binary: Path
-    generator: Path | None
-    markets: Path
-    bars: int
-    jobs: int
-
-    def market(self, kind: str, seed: int) -> str:
-        path = self.markets / f"{kind}-{seed}.csv"
-        if self.generator and not path.exists():
-            words = [kind, "--seed", str(seed), "--bars", str(self.bars)]
-            path.write_bytes(subprocess.check_output([sys.executable, str(self.generator), *words]))
-        elif not path.exists():
-            write_bars(path, make_market(kind, seed, self.bars).bars)
-        return str(path)
-
-    def session(self, *commands: list[str]) -> list[dict[str, Any]]:
-        """Runs the commands on one new database, and gives what each printed."""
-        with tempfile.TemporaryDirectory() as folder:
-            common = ["--db", f"{folder}/evotrade.db", "--backend", "cpu", "--threads", "1", "--json", "--quiet"]
-            return [json.loads(subprocess.check_output([str(self.binary), *words, *common])) for words in commands]
-
-    def each(self, job: Callable[[int], Outcome], count: int) -> list[Outcome]:
-        with ThreadPoolExecutor(self.jobs) as pool:
-            return list(pool.map(job, range(1, count + 1)))
-
-    def verdicts(self, kind: str, count: int, rules: Iterable[str] = ()) -> Counter[str]:
-        def train(seed: int) -> str:
-            return str(self.session(["train", self.market(kind, seed), "--seed", str(seed), *rules])[0]["verdict"])
-
-        return Counter(self.each(train, count))
-
-    def p_values(self, kind: str, count: int) -> list[float]:
-        def validate(seed: int) -> float:
-            train = ["train", self.market(kind, seed), "--seed", str(seed)]
-            return float(self.session(train, ["validate", "--permutations", str(RANKS - 1)])[1]["p_value"])
-
-        return self.each(validate, count)
+Findings = Iterator[tuple[bool, str]]
+SEEDS = 20
+TRUE_TRAPS = {"hours": "--features hour --window 1 --fee 1bp", "selection": "--features column:value --window 1"}
+FALSE_TRAPS = [
+    ("rollover", "--features return,range,hour,column:spread --fee 0.2bp"),
+    ("rollover", "--features return,range,hour,column:spread --fee 0.2bp --spread spread --quotes bid"),
+    ("funding", "--features return,column:funding"),
+    ("funding", "--features return,column:funding --funding funding"),
+    *((kind, fee) for kind in ("stale", "bounce") for fee in ("", "--fee 0")),
+    ("leak", "--features return,column:slower"),
+    ("leak", "--features return,column:slower --fee 0"),
+]
 
 
-def report(passed: bool, text: str) -> bool:
-    print("ok  " if passed else "MISS", text, flush=True)
-    return passed
+def trap(kind: str, seed: int) -> pd.DataFrame:
+    return traps.KINDS[kind](np.random.default_rng(seed))
 
 
-def check_false_edges(lab: Lab) -> bool:
-    passed, edges = [], 0
-    for kind in ("walk", "drift"):
-        for name, rules in RULES.items():
-            counts = lab.verdicts(kind, 100, rules)
-            edges += counts["edge"]
-            passed.append(
-                report(counts["edge"] <= 11, f"{kind}, {name}: {counts['edge']} edges in 100; {dict(counts)}")
-            )
-    runs = 100 * len(passed)
-    return report(edges <= 0.06 * runs, f"together: {edges} edges in {runs}") and all(passed)
+def single(kind: str, seed: int, bars: int = 10_000) -> pd.DataFrame:
+    columns = ["time", "open", "high", "low", "close", "volume", "oracle"]
+    return pd.DataFrame(synthetic.market(kind, seed, bars), columns=columns).drop(columns="oracle")
 
 
-def check_true_edges(lab: Lab) -> bool:
-    lag, dies = lab.verdicts("lag", 20)["edge"], lab.verdicts("dies", 20)["edge"]
-    return all([report(lag >= 19, f"lag: {lag} edges in 20"), report(dies <= 3, f"dies: {dies} edges in 20")])
+def arena(kind: str, seed: int) -> pd.DataFrame:
+    columns = panels.made_up(panels.EDGES[kind], 500 + seed).columns
+    stacked = pd.concat({name: frame.stack() for name, frame in columns.items()}, axis=1)
+    return stacked.rename_axis(["time", "symbol"]).reset_index()
 
 
-def check_looks(lab: Lab) -> bool:
-    def try_seeds(history: int) -> bool:
-        runs = lab.session(*(["train", lab.market("walk", history), "--seed", str(seed)] for seed in range(1, 21)))
-        return any(run["verdict"] == "edge" for run in runs)
-
-    fooled = sum(lab.each(try_seeds, 20))
-    return report(fooled <= 2, f"20 seeds in one database: any edge for {fooled} walks in 20")
+def ragged_noise(rising: bool, seed: int) -> pd.DataFrame:
+    return baskets.ragged(baskets.noise(seed, rising=rising), seed)
 
 
-def check_uniformity(lab: Lab) -> bool:
-    histories = 50
-    ranks = [round(p * RANKS) for p in lab.p_values("walk", histories)]
+def edges_within(lab: Lab, name: str, market: Market, flags: str, allowed: range) -> tuple[bool, str]:
+    edges = lab.edges(market, SEEDS, flags)
+    return edges in allowed, f"{name} {flags}: {edges} edges in {SEEDS}"
+
+
+def check_traps(lab: Lab, model: str) -> Findings:
+    for kind, flags in TRUE_TRAPS.items():
+        yield edges_within(lab, kind, partial(trap, kind), f"--model {model} {flags}", range(17, 21))
+    for kind, flags in FALSE_TRAPS:
+        yield edges_within(lab, kind, partial(trap, kind), f"--model {model} {flags}", range(3))
+
+
+def check_true_edges(lab: Lab, model: str) -> Findings:
+    flags = "--model committee --window 4" if model == "committee" else ""
+    yield edges_within(lab, "lag", partial(single, "lag"), flags, range(19, 21))
+    yield edges_within(lab, "dies", partial(single, "dies"), flags, range(4))
+    for kind in ("trend", "many", "relative") if model == "committee" else ():
+        yield edges_within(lab, kind, partial(arena, kind), "--model committee --fee 1bp", range(12, 21))
+
+
+def check_noise(lab: Lab, model: str) -> Findings:
+    markets: dict[str, Market] = {
+        "one walk": partial(single, "walk", bars=4000),
+        "one rising walk": partial(single, "drift", bars=4000),
+        "20 ragged markets": partial(ragged_noise, False),
+        "20 rising ragged markets": partial(ragged_noise, True),
+    }
+    edges = {name: lab.edges(market, 100, f"--model {model} --fee 1bp") for name, market in markets.items()}
+    yield sum(edges.values()) <= 0.04 * 400, f"edges in 100 runs each: {edges}"
+
+
+def check_looks(lab: Lab, model: str) -> Findings:
+    commands = [f"train bars.csv --model {model} --fee 1bp --seed {seed}" for seed in range(1, 21)]
+    sessions = lab.each(partial(single, "walk", bars=3000), SEEDS, *commands)
+    fooled = sum(any(run["verdict"] == "edge" for run in runs) for runs in sessions)
+    yield fooled <= 2, f"20 seeds in one database: any edge for {fooled} walks in {SEEDS}"
+
+
+def check_retraining(lab: Lab, model: str) -> Findings:
+    months = pd.date_range("2011-09-01", periods=24, freq="MS")
+    commands = [f"train bars.csv --model {model} --window 4 --end {month:%F}" for month in months]
+    last = [runs[-1] for runs in lab.each(partial(single, "lag", bars=5000), SEEDS, *commands)]
+    edges, look = sum(run["verdict"] == "edge" for run in last), max(run["evidence"]["look"] for run in last)
+    yield edges >= 17, f"lag, retrained monthly: {edges} edges in {SEEDS} in the 24th month, at looks up to {look}"
+
+
+def check_permutations(lab: Lab, model: str) -> Findings:
+    histories, ranks = 50, 20
+    commands = f"train bars.csv --model {model} --window 4", f"validate --permutations {ranks - 1}"
+    found = [runs[1]["p_value"] for runs in lab.each(partial(single, "walk", bars=2000), histories, *commands)]
     # The p-values are discrete, so the distributions are compared at their steps. That errs towards passing a little.
-    distance = max(abs(sum(r <= k for r in ranks) / histories - k / RANKS) for k in range(RANKS))
+    distance = max(abs(sum(round(p * ranks) <= k for p in found) / histories - k / ranks) for k in range(ranks))
     limit = 1.358 / (math.sqrt(histories) + 0.12 + 0.11 / math.sqrt(histories))
-    return report(
-        distance <= limit,
-        f"walk: Kolmogorov-Smirnov distance {distance:.3f} (limit {limit:.3f} at 5%); ranks in 20: {sorted(ranks)}",
-    )
-
-
-def check_smallest_p(lab: Lab) -> bool:
-    lag = lab.p_values("lag", 5)
-    return report(max(lag) == 1 / RANKS, f"lag: p-values {lag}")
+    yield distance <= limit, f"walk: Kolmogorov-Smirnov distance {distance:.3f}, where the 5% limit is {limit:.3f}"
+    lag = [runs[1]["p_value"] for runs in lab.each(partial(single, "lag", bars=4000), 5, *commands)]
+    yield max(lag) == 1 / ranks, f"lag: p-values {lag}"
 
 
 CHECKS = {
-    "false-edges": check_false_edges,
+    "traps": check_traps,
     "true-edges": check_true_edges,
+    "noise": check_noise,
     "looks": check_looks,
-    "uniformity": check_uniformity,
-    "smallest-p": check_smallest_p,
+    "retraining": check_retraining,
+    "permutations": check_permutations,
 }
 
 
@@ -128,14 +124,16 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="the built evotrade")
     parser.add_argument("--only", action="append", choices=CHECKS, help="may be repeated")
-    parser.add_argument("--generator", type=Path, help="a script that prints the market KIND --seed N --bars N")
-    parser.add_argument("--bars", type=int, default=10_000)
+    parser.add_argument("--model", action="append", choices=MODELS, help="may be repeated")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        lab = Lab(arguments.binary.resolve(), arguments.generator, Path(scratch), arguments.bars, arguments.jobs)
-        passed = [CHECKS[name](lab) for name in arguments.only or CHECKS]
-    return 0 if all(passed) else 1
+    lab, misses = Lab(arguments.binary.resolve(), arguments.jobs), 0
+    for name in arguments.only or CHECKS:
+        for model in arguments.model or MODELS:
+            for passed, text in CHECKS[name](lab, model):
+                print("ok  " if passed else "MISS", f"{model}: {text}", flush=True)
+                misses += not passed
+    return 1 if misses else 0
 
 
 if __name__ == "__main__":
