@@ -87,6 +87,20 @@ static int compare_steps(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+/* Mostly one step is more than half of all, and Boyer and Moore's vote finds it with no sort. */
+static int64_t median_step(int64_t *steps, size_t count) {
+    int64_t candidate = 0;
+    size_t lead = 0, votes = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (lead == 0) candidate = steps[i];
+        lead = steps[i] == candidate ? lead + 1 : lead - 1;
+    }
+    for (size_t i = 0; i < count; i++) votes += steps[i] == candidate;
+    if (2 * votes > count) return candidate;
+    qsort(steps, count, sizeof *steps, compare_steps);
+    return steps[(count - 1) / 2];
+}
+
 int64_t bars_typical_step(const Bars *bars) {
     if (bars->count < 2) return 0;
     int64_t steps[STEP_SAMPLES];
@@ -96,8 +110,7 @@ int64_t bars_typical_step(const Bars *bars) {
         uint64_t t = i * available / samples + i * i % stride;
         steps[i] = bars->time[t + 1] - bars->time[t];
     }
-    qsort(steps, samples, sizeof *steps, compare_steps);
-    return steps[(samples - 1) / 2];
+    return median_step(steps, samples);
 }
 
 /* The lower quartile of the steps from `time` on: nights, weekends and missing bars only make steps longer.

@@ -51,12 +51,18 @@ static const int64_t *times_of(const Keying *keying, uint32_t market) {
     return (keying->by_close ? bars->close_time : bars->time) + range_of(keying->markets, keying->ranges, market).first;
 }
 
+/* Dividing by a constant is several times as fast. */
+static int64_t start_of_period(int64_t time, int64_t period) {
+    int64_t rest = period == 1 ? 0 : period == MICROSECONDS_A_DAY ? time % MICROSECONDS_A_DAY : time % period;
+    return time - rest - (rest < 0 ? period : 0);
+}
+
 /* A market's second bar in one period keeps its own time, so that its keys rise. */
 static void fill_keys(const Keying *keying, uint32_t market, int64_t *keys) {
     const int64_t *times = times_of(keying, market), period = keying->period;
     int64_t last = INT64_MIN;
     for (uint32_t i = 0, count = range_of(keying->markets, keying->ranges, market).count; i < count; i++) {
-        int64_t start = period == 1 ? times[i] : times[i] - (times[i] % period + period) % period;
+        int64_t start = start_of_period(times[i], period);
         last = keys[i] = start > last ? start : MAX(times[i], last + 1);
     }
 }
