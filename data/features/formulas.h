@@ -86,6 +86,11 @@ static inline double formula_volume(const FeatureInputs *bars, size_t t, const u
     return ratio_or_zero(excess, 2 * volume - excess);
 }
 
+static inline double formula_plain_volume(const FeatureInputs *bars, size_t t, const uint32_t *spans) {
+    (void)spans;
+    return bars->volume[t];
+}
+
 static inline double formula_average(const FeatureInputs *bars, size_t t, const uint32_t *spans) {
     double close = bars->close[t], excess = 0 - mean_above(bars->close, t, spans[0], close);
     return ratio_or_zero(excess, close - excess);
@@ -219,6 +224,11 @@ static inline double pair_volatility_ratio(double recent, double longer, uint32_
     (void)span;
     if (!(longer > 0) || isnan(recent)) return 0 * (recent + longer);
     return exact_log(lesser_of(greater_of(recent / longer, 4.54e-5), 22026)) / 2;
+}
+
+/* The logarithm of the ratio of two means; within +-10. */
+static inline double pair_log_ratio(double recent, double longer, uint32_t span) {
+    return 2 * pair_volatility_ratio(recent, longer, span);
 }
 
 /* The sum of the `count` values that end at `last`, by halves, which is an order that running sums can keep too. */

@@ -43,9 +43,13 @@ static uint32_t add_return(Builder *builder, uint32_t span) {
                     (FeatureStep){STEP_OF_BARS, .spans = {span}, "formula_return", formula_return, .warm_up = span});
 }
 
+static uint32_t add_mean(Builder *builder, uint32_t step, uint32_t span) {
+    return add_step(builder, (FeatureStep){STEP_MEAN, step, .spans = {span}});
+}
+
 static uint32_t add_mean_square(Builder *builder, uint32_t span) {
-    uint32_t change = add_return(builder, 1), square = ADD_PAIR(builder, pair_product, change, change, 0);
-    return add_step(builder, (FeatureStep){STEP_MEAN, square, .spans = {span}});
+    uint32_t change = add_return(builder, 1);
+    return add_mean(builder, ADD_PAIR(builder, pair_product, change, change, 0), span);
 }
 
 /* Each builds a feature from its spans and, for a prefix, from the step of the feature after it. */
@@ -65,6 +69,22 @@ static uint32_t make_move(Builder *builder, const FeatureStep *written) {
 static uint32_t make_volatility_ratio(Builder *builder, const FeatureStep *written) {
     uint32_t recent = add_mean_square(builder, written->spans[0]), longer = add_mean_square(builder, written->spans[1]);
     return ADD_PAIR(builder, pair_volatility_ratio, recent, longer, 0);
+}
+
+/* Of the means of the written formula. */
+static uint32_t make_mean_ratio(Builder *builder, const FeatureStep *written) {
+    FeatureStep of_one_bar = *written;
+    memset(of_one_bar.spans, 0, sizeof of_one_bar.spans);
+    uint32_t value = add_step(builder, of_one_bar), recent = add_mean(builder, value, written->spans[0]);
+    uint32_t longer = add_mean(builder, value, written->spans[1]);
+    return ADD_PAIR(builder, pair_log_ratio, recent, longer, 0);
+}
+
+static uint32_t make_flow(Builder *builder, const FeatureStep *written) {
+    uint32_t move = make_move(builder, &(FeatureStep){.spans = {1}});
+    uint32_t volume =
+        add_step(builder, (FeatureStep){STEP_OF_BARS, .spans = {20}, "formula_volume", formula_volume, .warm_up = 20});
+    return add_mean(builder, ADD_PAIR(builder, pair_product, move, volume, 0), written->spans[0]);
 }
 
 static uint32_t make_per_risk(Builder *builder, const FeatureStep *written) {
@@ -95,6 +115,7 @@ typedef struct {
 /* clang-format off */
 #define OF_BARS(usage, formula, warm_up, ...) \
     {usage, make_as_written, {STEP_OF_BARS, .spans = {__VA_ARGS__}, #formula, formula}, warm_up}
+#define MEAN_RATIO(usage, formula) {usage, make_mean_ratio, {STEP_OF_BARS, .spans = {10, 250}, #formula, formula}, NULL}
 
 static const FeatureKind KINDS[] = {
     OF_BARS("return:N", formula_return, whole_span, 1),
@@ -119,6 +140,9 @@ static const FeatureKind KINDS[] = {
     {"deviation", make_deviation, {0}, NULL},
     {"move:N", make_move, {.spans = {21}}, NULL},
     {"volatility-ratio:RECENT:LONGER", make_volatility_ratio, {.spans = {10, 60}}, NULL},
+    MEAN_RATIO("range-ratio:RECENT:LONGER", formula_range),
+    MEAN_RATIO("volume-ratio:RECENT:LONGER", formula_plain_volume),
+    {"flow:N", make_flow, {.spans = {5}}, NULL},
     {"smooth:N:FEATURE", make_as_written, {STEP_MEAN, .spans = {5}}, NULL},
     {"per-risk:FEATURE", make_per_risk, {0}, NULL},
     {"common:FEATURE", make_as_written, {.kind = STEP_COMMON}, NULL},

@@ -7,7 +7,7 @@
 /* One wild bar must not decide a search. */
 static const double LARGEST_REWARD = 5;
 /* Members' trades net out, so each pays only a part of its own costs. */
-static const double COST_SHARE = 0.5;
+static const double COST_SHARE = 0.25;
 /* Of the markets' mean deviation. */
 static const double LEAST_DEVIATION_SHARE = 0.02;
 

@@ -114,10 +114,13 @@ void solve_without_negatives(const double *matrix, const double *scores, uint32_
     }
 }
 
+/* Most weak scores are luck, so they count for little: a third of a score of 1.7, and four fifths of one of 5. */
+static double believed(double score) { return score * score * score / (score * score + 6); }
+
 static void set_weights(const Weighing *work, double *scores, double *weights) {
     Committee *committee = work->committee;
     double total = 0, earned = 0;
-    for (uint32_t k = 0; k < committee->count; k++) scores[k] = committee->members[k].held_out_score;
+    for (uint32_t k = 0; k < committee->count; k++) scores[k] = believed(committee->members[k].held_out_score);
     solve_without_negatives(work->matrix, scores, committee->count, weights);
     for (uint32_t k = 0; k < committee->count; k++) {
         if (work->norms[k] == 0) weights[k] = 0;

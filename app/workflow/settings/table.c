@@ -82,7 +82,7 @@ const Setting SETTINGS[] = {
      .help = "start from an earlier run's population"},
     {"seed", COUNT(seed, 0, 0x1p63), .initial = "1", CONTROL(STORED),
      .help = "with the data and settings, fixes the whole run"},
-    {"generations", COUNT(generations, 1, 1e9), .initial = "100", .committee_initial = "20", CONTROL(STORED_ADJUSTABLE),
+    {"generations", COUNT(generations, 1, 1e9), .initial = "100", .committee_initial = "10", CONTROL(STORED_ADJUSTABLE),
      .help = "the total; on resume, the new total"},
     {"patience", COUNT(patience, 0, 1e9), CONTROL(STORED_ADJUSTABLE),
      NOT_FOR_A_COMMITTEE("it has no champion to wait for; its members are the last generation's leaders"),
