@@ -7,8 +7,10 @@ import shutil
 import signal
 from pathlib import Path
 
+import baskets
 import pytest
 from stored import VIEWS, dump, wait_for_generation
+from test_committee import COMMITTEE
 
 EVERYTHING = (*VIEWS, "looks", "verdicts", "permutations", "walks", "folds", "walk_equity")
 ON_THIS_MACHINE = {
@@ -72,6 +74,14 @@ def test_any_number_of_ranks_stores_the_same(evotrade, mpirun, train, ranks):
     command = [*train, "--generations", 12, "--json"]
     assert finish(mpirun(ranks, *command))[0] == evotrade(*command, "--db", "alone.db").stdout
     assert_same(evotrade)
+
+
+def test_three_ranks_store_the_same_committee_and_validations(evotrade, mpirun):
+    baskets.with_edge(1, 5, markets=4, bars=1000).to_csv(evotrade.folder / "bars.csv", index=False)
+    for command in (["train", "bars.csv", *COMMITTEE], ["validate", "--permutations", 3], ["validate", "--walk-forward", 2]):
+        finish(mpirun(3, *command))
+        evotrade(*command, "--db", "alone.db")
+    assert_same(evotrade, (*EVERYTHING, "members", "targets"))
 
 
 def test_more_ranks_than_islands_record_inherit_and_validate_the_same(evotrade, mpirun, train):

@@ -18,14 +18,15 @@ def permute(evotrade, count, *options):
 @pytest.mark.parametrize("split", ["60/20/20", "80/20/0", "100/0/0"])
 def test_a_true_edge_beats_every_permutation(evotrade, lag, split):
     run = evotrade.json("train", lag, *QUICK, "--split", split)
-    looks = evotrade.sql("SELECT * FROM looks")
-    result = permute(evotrade, 19)
-    assert (result["p_value"], result["verdict"]) == (0.05, "edge")
+    looks, has_test = evotrade.sql("SELECT * FROM looks"), split == "60/20/20"
+    count = 19 if has_test else 39  # with no test period they are a first look, whose level is 1 in 40
+    result = permute(evotrade, count)
+    assert (result["p_value"], result["verdict"]) == (1 / (count + 1), "edge")
     assert result["evidence"]["statistic"] == run["champion"]["fitness" if split == "100/0/0" else "validation_fitness"]
-    assert evotrade.sql("SELECT count(DISTINCT statistic) FROM permutations") == [(19,)]
-    assert evotrade.sql("SELECT * FROM looks") == looks and len(evotrade.json("runs")) == 1
-    assert evotrade.json("show")["permutation_test"]["p_value"] == 0.05
-    assert permute(evotrade, 18)["verdict"] == "inconclusive"
+    assert evotrade.sql("SELECT count(DISTINCT statistic) FROM permutations") == [(count,)]
+    assert len(evotrade.sql("SELECT * FROM looks")) == len(looks) + (not has_test) and len(evotrade.json("runs")) == 1
+    assert evotrade.json("show")["permutation_test"]["p_value"] == result["p_value"]
+    assert permute(evotrade, count - 1)["verdict"] == "inconclusive"
 
 
 def test_permutation_p_values_on_noise_are_uniform(evotrade):
@@ -94,12 +95,34 @@ def test_folds_join_into_one_curve_with_its_own_verdict(evotrade, lag, anchored)
 
     shown = evotrade.json("show")
     assert shown["run_id"] == 1 and shown["walk_forward"]["folds"] == folds
-    assert evotrade.json("backtest", lag, "--run", folds[-1]["run_id"])["trades"] > 0
     assert evotrade.json("validate", "--walk-forward", 4, *["--anchored"] * anchored) == walk
+    assert evotrade.json("backtest", lag, "--run", folds[-1]["run_id"])["trades"] > 0
     assert "Walk-forward verdict: edge" in evotrade("validate", "--walk-forward", 3).stdout
     evotrade("runs", "--delete", 1)
-    for table in ("runs", "walks", "folds", "verdicts", "stored_equity", "stored_results"):
+    for table in ("runs", "walks", "folds", "verdicts", "stored_series", "stored_results"):
         assert not evotrade.sql(f"SELECT 1 FROM {table}")
+
+
+def test_a_walk_forward_can_be_the_first_and_only_look(evotrade, lag):
+    run = evotrade.json("train", lag, *QUICK, "--walk-forward", 3)
+    walk = run["walk_forward"]
+    assert (run["verdict"], walk["verdict"], walk["evidence"]["look"]) == ("untested", "edge", 1)
+    assert len(evotrade.sql("SELECT 1 FROM looks")) == 1
+    shown = evotrade("show").stdout
+    assert f"holding has a Sharpe ratio of {walk['test']['buy_and_hold']['sharpe']:.2f}" in shown
+
+
+def test_a_walks_verdict_says_when_its_run_has_changed(evotrade, lag):
+    def said():
+        walk = evotrade.json("show", "--run", 1)["walk_forward"]
+        return " ".join([walk["reason"], *walk["caveats"]])
+
+    evotrade("train", lag, *QUICK, "--walk-forward", 3)
+    assert "resumed" not in said() and "deleted" not in said()
+    evotrade("resume", "--generations", 13)
+    assert "resumed" in said() and "deleted" not in said()
+    evotrade("runs", "--delete", 3)
+    assert "deleted" in said()
 
 
 def test_a_span_and_a_step_follow_the_calendar(evotrade, lag):

@@ -2,18 +2,18 @@ import math
 import random
 import statistics
 
+import baskets
+import numpy as np
+import pandas as pd
 import pytest
 from markets import Bar, make_market, write_bars
+from skill import skill
 
 QUICK = ["--islands", 2, "--population", 60, "--window", 4, "--features", "return", "--generations", 12]
 
 
 def history(evotrade, kind, seed=1, count=1500, **options):
     return write_bars(evotrade.folder / f"{kind}{seed}.csv", make_market(kind, seed, count, **options).bars)
-
-
-def look(evotrade, path, *options):
-    return evotrade.json("train", path, *QUICK, "--generations", 2, *options)["evidence"]["look"]
 
 
 @pytest.mark.parametrize("rules", [[], ["--fee", 0], ["--stop-loss", "2%", "--take-profit", "4%"]])
@@ -32,24 +32,10 @@ def test_an_edge_counts_only_if_it_lasts_into_the_test(evotrade, kind, edges):
 
 
 @pytest.mark.sanitized
-def test_the_evidence_follows_from_the_stored_equity(evotrade):
+def test_the_evidence_follows_from_the_tests_length_and_ratio(evotrade):
     bars = make_market("lag", count=1500, edge=0.12).bars
     run = evotrade.json("train", write_bars(evotrade.folder / "lag.csv", bars), *QUICK)
     evidence, normal = run["evidence"], statistics.NormalDist()
-    held = [position for (position,) in evotrade.sql("SELECT position FROM equity WHERE period = 'test' ORDER BY time")]
-    prices = [bar.open for bar in bars[-300:]] + [bars[-1].close]
-    moves = [after / before - 1 for before, after in zip(prices, prices[1:], strict=False)]
-    held, moves = ([value - statistics.fmean(series) for value in series] for series in (held, moves))
-
-    def statistic(shift):
-        gains = [position * move for position, move in zip(held[shift:] + held[:shift], moves, strict=True)]
-        return sum(gains) / math.hypot(*gains)
-
-    shifts = range(300 - int(evidence["draws"]), 300)
-    rank = 1 + sum(statistic(shift) >= statistic(0) for shift in shifts)
-    assert len(shifts) > 290
-    assert evidence["statistic"] == pytest.approx(statistic(0), abs=1e-5)
-    assert run["p_value"] == pytest.approx(max(rank / (len(shifts) + 1), normal.cdf(-statistic(0))), abs=1e-5)
     assert evidence["sharpe_low"] < run["test"]["sharpe"] < evidence["sharpe_high"]
     years = 299 / 365.25
     assert evidence["detectable_sharpe"] == pytest.approx((1.959964 + 0.841621) / math.sqrt(years))
@@ -98,47 +84,73 @@ def test_a_tiny_stop_on_real_minute_bars_is_inconclusive(evotrade, shared):
     assert run["test"]["sharpe"] > 5 and run["verdict"] == "inconclusive"
 
 
-@pytest.mark.sanitized
-def test_each_new_champion_is_a_look_and_show_repeats_the_verdict_given(evotrade, lag):
-    runs = [evotrade.json("train", lag, *QUICK, "--seed", seed) for seed in (1, 2, 1, 3, 4)]
-    assert [run["evidence"]["look"] for run in runs] == [1, 2, 1, 3, 4]
-    assert [run["evidence"]["level"] for run in runs] == pytest.approx([0.05 / k for k in (2, 6, 2, 12, 20)])
-    assert (runs[0]["verdict"], runs[-1]["verdict"]) == ("edge", "inconclusive")
-    assert "look 4" in runs[-1]["reason"] and "cannot give a p below" in runs[-1]["reason"]
-    assert evotrade.json("show", "--run", 1) == runs[0]
-    assert "Verdict: edge" in evotrade("show", "--run", 1).stdout
-
-
-def test_resume_looks_again_only_with_a_new_champion(evotrade, lag):
-    runs = [evotrade.json("train", lag, *QUICK, "--generations", 1)]
-    runs += [evotrade.json("resume", "--generations", total) for total in range(2, 14)]
-    champions = [run["champion"]["network_id"] for run in runs]
-    assert 1 < len(set(champions)) < len(runs)
-    assert [run["evidence"]["look"] for run in runs] == [len(set(champions[: i + 1])) for i in range(len(runs))]
-
-
-def test_a_market_is_known_by_its_prices_and_its_looks_outlive_runs(evotrade):
-    bars = make_market("walk", count=1600).bars
-    folder = evotrade.folder
-    assert look(evotrade, write_bars(folder / "first.csv", bars[:1500])) == 1
-    evotrade("runs", "--delete", 1)
-    assert look(evotrade, write_bars(folder / "renamed.csv", bars[:1500])) == 1
-    assert look(evotrade, folder / "renamed.csv", "--seed", 2) == 2
-    adjusted = [Bar(bar.time, *(round(0.37 * price, 3) for price in bar[1:5]), 1) for bar in bars[200:]]
-    assert look(evotrade, write_bars(folder / "adjusted.csv", adjusted)) == 3
-    assert look(evotrade, write_bars(folder / "first.csv", bars[:1000])) == 1
-    other = history(evotrade, "walk", 2)
-    assert look(evotrade, other) == 1
-    assert look(evotrade, other, folder / "renamed.csv") == 5
-
-
-def test_trainers_at_the_same_time_get_different_looks(evotrade, lag):
-    trainers = [evotrade.start("train", lag, *QUICK, "--seed", seed) for seed in range(6)]
-    assert [trainer.communicate() and trainer.returncode for trainer in trainers] == [0] * 6
-    assert evotrade.sql("SELECT look FROM verdicts ORDER BY look") == [(k,) for k in range(1, 7)]
-
-
 def test_a_population_that_saw_the_test_bars_is_untested(evotrade, lag):
     evotrade("train", lag, *QUICK, "--split", "80/20/0")
     run = evotrade.json("train", lag, *QUICK, "--from", 1)
     assert (run["verdict"], run["p_value"]) == ("untested", None) and "inherited" in run["reason"]
+
+
+def as_arrays(table, targets):
+    """What was held from each open, and the return to the market's next open, as [date, market]."""
+    table = table.assign(target=targets, date=table.time.dt.normalize())
+    by_market = table.groupby("symbol")
+    table = table.assign(held=by_market.target.shift().fillna(0), change=by_market.open.shift(-1) / table.open - 1)
+    return (table.pivot(index="date", columns="symbol", values=name).to_numpy() for name in ("held", "change"))
+
+
+def judge_targets(evotrade, table, targets, *options):
+    table.to_csv(evotrade.folder / "bars.csv", index=False)
+    table[["time", "symbol"]].assign(target=targets).to_csv(evotrade.folder / "targets.csv", index=False)
+    return evotrade.json("backtest", "bars.csv", "--targets", "targets.csv", *options)
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize(("markets", "is_ragged"), [(1, False), (8, False), (8, True)])
+def test_the_statistic_of_a_users_targets_is_the_references(evotrade, markets, is_ragged):
+    table = baskets.noise(1, markets, 600, rising=True)
+    table = baskets.ragged(table, 1) if is_ragged else table
+    targets = np.random.default_rng(2).uniform(-0.1, 0.12, len(table))
+    evidence = judge_targets(evotrade, table, targets, "--fee", 0)["evidence"]
+    statistic, timing, selection = skill(*as_arrays(table, targets), 0)
+    assert evidence["statistic"] == pytest.approx(statistic, abs=1e-9) and evidence["draws"] == 120
+    assert evidence["timing"] == pytest.approx(statistic * timing.sum() / (timing + selection).sum(), abs=1e-9)
+    assert evidence["timing"] + evidence["selection"] == pytest.approx(statistic)
+
+
+def test_a_champions_statistic_takes_its_means_from_the_earlier_periods(evotrade):
+    bars = make_market("lag", count=1500, edge=0.12).bars
+    run = evotrade.json("train", write_bars(evotrade.folder / "lag.csv", bars), *QUICK, "--fee", 0)
+    held = np.array(evotrade.sql("SELECT position FROM equity ORDER BY time"))
+    opens = np.array([[bar.open] for bar in bars[-len(held) :]])
+    changes = np.vstack([opens[1:] / opens[:-1] - 1, [np.nan]])
+    statistic = skill(held, changes, len(held) - 300)[0]
+    assert run["evidence"]["statistic"] == pytest.approx(statistic, abs=1e-9)
+    assert run["p_value"] == pytest.approx(statistics.NormalDist().cdf(-statistic), abs=0.005)
+
+
+def test_holding_is_no_edge_and_has_a_beta_of_its_size(evotrade):
+    table = baskets.table_of(np.random.default_rng(1).normal(0.003, 0.01, (1000, 1)), np.random.default_rng(2))
+    result = judge_targets(evotrade, table, 0.5, "--fee", 0, "--rebalance")
+    assert result["sharpe"] > 3 and result["verdict"] == "no-edge" and "holding is no edge" in result["reason"]
+    assert (result["evidence"]["beta"], result["evidence"]["alpha"]) == pytest.approx((0.5, 0), abs=0.01)
+
+
+def test_caveats_give_the_ratio_a_bar_late_and_at_doubled_costs(evotrade):
+    table = baskets.with_edge(1, 4, markets=3, bars=1000)
+    targets = np.sign(table.groupby("symbol").close.diff(2)).fillna(0) / 3
+    result = judge_targets(evotrade, table, targets, "--fee", "2bp")
+    late = judge_targets(evotrade, table, targets.groupby(table.symbol).shift().fillna(0), "--fee", "2bp")["sharpe"]
+    dear = judge_targets(evotrade, table, targets, "--fee", "4bp")["sharpe"]
+    assert result["verdict"] == "edge"
+    assert f"is {late:.2f} with fills a bar late, and {dear:.2f} with doubled costs" in result["caveats"][0]
+    assert "market" in result["caveats"][1] and "The best 5 of" in result["caveats"][2]
+    best_of_many = judge_targets(evotrade, table, targets, "--fee", "2bp", "--tried", 10**9)
+    assert best_of_many["evidence"]["level"] == pytest.approx(0.025e-9)
+
+
+def test_a_strategy_is_judged_only_on_bars_that_it_never_saw(evotrade, lag):
+    evotrade("train", lag, *QUICK, "--split", "75/25/0", "--end", "2001-06-30")
+    assert evotrade.json("backtest", lag, "--end", "2001-06-30")["verdict"] == "untested"
+    later = evotrade.json("backtest", lag)
+    unseen = (pd.read_csv(lag).time > "2001-07").sum()
+    assert later["verdict"] == "edge" and f"On {unseen} test bars" in later["reason"]
