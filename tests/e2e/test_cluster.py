@@ -78,7 +78,11 @@ def test_any_number_of_ranks_stores_the_same(evotrade, mpirun, train, ranks):
 
 def test_three_ranks_store_the_same_committee_and_validations(evotrade, mpirun):
     baskets.with_edge(1, 5, markets=4, bars=1000).to_csv(evotrade.folder / "bars.csv", index=False)
-    for command in (["train", "bars.csv", *COMMITTEE], ["validate", "--permutations", 3], ["validate", "--walk-forward", 2]):
+    for command in (
+        ["train", "bars.csv", *COMMITTEE],
+        ["validate", "--permutations", 3],
+        ["validate", "--walk-forward", 2],
+    ):
         finish(mpirun(3, *command))
         evotrade(*command, "--db", "alone.db")
     assert_same(evotrade, (*EVERYTHING, "members", "targets"))

@@ -85,7 +85,13 @@ def test_later_bars_change_no_member_and_no_earlier_target(evotrade, table, chan
 def test_the_test_period_changes_no_member(evotrade, table):
     split = ["--split", "2009-01-01,2009-01-01"]
     train(evotrade, table, *split)
-    train(evotrade, table[(table.time < "2009-02") & ((table.time < "2009") | (table.symbol > "M02"))], *split, "--db", "cut")
+    train(
+        evotrade,
+        table[(table.time < "2009-02") & ((table.time < "2009") | (table.symbol > "M02"))],
+        *split,
+        "--db",
+        "cut",
+    )
     assert members_of(evotrade) == members_of(evotrade, "cut")
 
 
@@ -146,7 +152,9 @@ def test_where_no_member_earns_a_weight_it_stays_flat_and_says_so(evotrade):
 )
 def test_a_setting_that_means_nothing_to_it_is_refused(evotrade, lag, setting):
     message = evotrade("train", lag, *COMMITTEE, f"--{setting}", status=2).stderr
-    assert setting.split("=")[0] in message and "committee" in message and not (evotrade.folder / "evotrade.db").exists()
+    assert (
+        setting.split("=")[0] in message and "committee" in message and not (evotrade.folder / "evotrade.db").exists()
+    )
 
 
 @pytest.mark.sanitized

@@ -247,8 +247,8 @@ def check_risk(page, evotrade):
 
 
 def check_holdings(page, evotrade):
-    stored = "SELECT market, profit, costs_paid, trades, exposure FROM contributions WHERE period = 'test' ORDER BY profit DESC"
-    ranked = evotrade.sql(stored)
+    stored = "SELECT market, profit, costs_paid, trades, exposure FROM contributions WHERE period = 'test'"
+    ranked = evotrade.sql(f"{stored} ORDER BY profit DESC")
     for (name, profit, _, *others), (market, *values) in zip(rows_of(page, "contributions"), ranked, strict=True):
         assert name == market and all(map(shows, (profit, *others), values))
     assert page.locator("#targets .name").all_text_contents() == [market for market, *_ in ranked]

@@ -102,7 +102,8 @@ run = et.train(bars, **SMALL)
 closes = frames.wide_frame(bars)[-300:]
 def five_calls(number):
     if number % 10 == 0:
-        et.delete("other.db", run=et.train(closes[["AAA"]], db="other.db", model="champion", features="return", **SMALL).run_id)
+        other = et.train(closes[["AAA"]], db="other.db", model="champion", features="return", **SMALL)
+        et.delete("other.db", run=other.run_id)
     et.backtest(closes[:40], closes[:40] / 1000, db="none.db", threads=1).equity
     et.read(closes[:40]), run.predict(closes, capital=1000, threads=1), run.refresh()
     with contextlib.suppress(et.Error):

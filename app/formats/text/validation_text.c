@@ -54,10 +54,9 @@ static void page_baselines(Page *page, const Summary *joined) {
     if (isnan(joined->baselines[BASELINE_EQUAL_WEIGHT].of[FIGURE_SHARPE]))
         page_line(page, "On the joined bars, holding has a Sharpe ratio of %s.", ratios[BASELINE_BUY_AND_HOLD].text);
     else
-        page_paragraph(page, 0,
-                       "On the joined bars, holding has a Sharpe ratio of %s, equal weights %s and the trend rule %s.",
-                       ratios[BASELINE_BUY_AND_HOLD].text, ratios[BASELINE_EQUAL_WEIGHT].text,
-                       ratios[BASELINE_TREND].text);
+        page_paragraph(
+            page, 0, "On the joined bars, holding has a Sharpe ratio of %s, equal weights %s and the trend rule %s.",
+            ratios[BASELINE_BUY_AND_HOLD].text, ratios[BASELINE_EQUAL_WEIGHT].text, ratios[BASELINE_TREND].text);
 }
 
 void page_walk(Page *page, const WalkOutcome *walk) {

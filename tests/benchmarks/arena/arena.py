@@ -23,7 +23,8 @@ import panels
 import peers
 
 TEST_TARGETS = {
-    "champion": "SELECT market, time, target FROM decisions JOIN networks USING (network_id) WHERE is_champion AND period = 'test'",
+    "champion": "SELECT market, time, target FROM decisions JOIN networks USING (network_id)"
+    " WHERE is_champion AND period = 'test'",
     "committee": "SELECT market, time, target FROM targets WHERE period = 'test'",
 }
 PEERS = {

@@ -123,7 +123,7 @@ def made_up(edge: Edge, seed: int) -> Panel:
     values = (open_, high, low, close, np.round(1e6 * np.exp(0.5 * heat + 0.3 * volumes)))
     hedge = shared * edge.markets / (1 - shared + shared * edge.markets) if edge.markets > 1 else 0
     return Panel(
-        columns={name: pd.DataFrame(value, times, symbols) for name, value in zip(PRICES, values)},
+        columns={name: pd.DataFrame(value, times, symbols) for name, value in zip(PRICES, values, strict=True)},
         fee=np.full(edge.markets, 1e-4),
         expected=lean * np.roll(deviation, -1, 0),
         oracle=lean - hedge * lean.mean(1, keepdims=True),
