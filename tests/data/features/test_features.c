@@ -124,6 +124,35 @@ static void features_in_deviations_match_arithmetic(void **state) {
     bars_destroy(&bars);
 }
 
+static double mean_of(const double *values, uint32_t t, uint32_t span) {
+    double sum = 0;
+    for (uint32_t i = t - span + 1; i <= t; i++) sum += values[i];
+    return sum / span;
+}
+
+static void ratios_and_flow_match_arithmetic(void **state) {
+    (void)state;
+    Bars bars = random_bars(&(Random){5, 0});
+    double range[BAR_COUNT], push[BAR_COUNT] = {0};
+    for (uint32_t t = 0; t < BAR_COUNT; t++) range[t] = (bars.high[t] - bars.low[t]) / bars.close[t];
+    for (uint32_t t = 120; t < BAR_COUNT; t++) {
+        double deviation = sqrt((mean_square(&bars, t, 20) + mean_square(&bars, t, 120)) / 2);
+        double volume = bars.volume[t], usual = mean_of(bars.volume, t - 1, 20);
+        push[t] = log(bars.close[t] / bars.close[t - 1]) / deviation * (volume - usual) / (volume + usual);
+    }
+    for (uint32_t t = 250; t < BAR_COUNT; t += 11) {
+        assert_near(value_at("range-ratio:15:200", &bars, t), log(mean_of(range, t, 15) / mean_of(range, t, 200)),
+                    1e-6);
+        assert_near(value_at("volume-ratio", &bars, t), log(mean_of(bars.volume, t, 10) / mean_of(bars.volume, t, 250)),
+                    1e-6);
+        assert_near(value_at("flow", &bars, t), mean_of(push, t, 5), 1e-6);
+        assert_near(value_at("flow:30", &bars, t), mean_of(push, t, 30), 1e-6);
+    }
+    bars.volume[BAR_COUNT - 1] = 0;
+    assert_near(value_at("volume-ratio:1:10", &bars, BAR_COUNT - 1), -10, 1e-5);
+    bars_destroy(&bars);
+}
+
 static void a_feature_is_unknown_until_its_warm_up_ends(void **state) {
     (void)state;
     const struct {
@@ -133,6 +162,9 @@ static void a_feature_is_unknown_until_its_warm_up_ends(void **state) {
                  {"move:5", 120},
                  {"move:252", 252},
                  {"volatility-ratio:10:60", 60},
+                 {"range-ratio:15:250", 249},
+                 {"volume-ratio:10:60", 59},
+                 {"flow:5", 124},
                  {"smooth:7:return:3", 9},
                  {"smooth:10:per-risk:range", 129},
                  {"per-risk:smooth:10:range", 120}};
@@ -246,6 +278,7 @@ int main(void) {
         cmocka_unit_test(indicators_agree_with_ta_lib),
         cmocka_unit_test(candle_and_calendar_features_match_arithmetic),
         cmocka_unit_test(features_in_deviations_match_arithmetic),
+        cmocka_unit_test(ratios_and_flow_match_arithmetic),
         cmocka_unit_test(a_feature_is_unknown_until_its_warm_up_ends),
         cmocka_unit_test(later_bars_change_no_earlier_feature),
         cmocka_unit_test(tail_of_a_history_gives_the_same_bits),
