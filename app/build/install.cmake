@@ -35,6 +35,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_MAIN_PACKAGE_NAME evotrade)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
+set(CPACK_DEBIAN_MAIN_PACKAGE_RECOMMENDS tzdata-legacy) # old names such as US/Eastern, where they were split off
 set(CPACK_DEBIAN_MAIN_DESCRIPTION "Trains on CSV files on a GPU or the CPU, and says whether the result is an edge.")
 set(CPACK_DEBIAN_MPI_PACKAGE_NAME evotrade-mpi)
 set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "evotrade (= ${PROJECT_VERSION}), openmpi-bin")

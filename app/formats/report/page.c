@@ -46,8 +46,8 @@ static bool fill_page(const char *data, Buffer *page, Error *error) {
         {"/* sections.js */", REPORT_SECTIONS_JS, append_code},
     };
     if (!*DYGRAPHS_JS)
-        return FAIL(error, "this build has no chart library. Install libjs-dygraphs and build again; where there is no "
-                           "such package, as on Ubuntu 22.04, docs/report.md says how to take it from npm");
+        return FAIL(error, "this build has no chart library. Install libjs-dygraphs or, on Ubuntu 22.04, which lacks "
+                           "it, run: sudo npm install --global dygraphs@2. Then delete .build/ and build again");
     const char *rest = REPORT_HTML;
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         const char *mark = strstr(rest, parts[i].mark);
