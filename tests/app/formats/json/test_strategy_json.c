@@ -88,10 +88,38 @@ static void a_malformed_strategy_is_refused(void **state) {
     memory_free(text);
 }
 
+/* A list of so many pieces and a zero is sound JSON, so that its size alone can be what is too large. */
+static void a_strategy_past_a_limit_is_refused(void **state) {
+    (void)state;
+    const struct {
+        const char *piece;
+        uint32_t count;
+        bool is_too_large;
+    } cases[] = {{"{},", 99999, false},
+                 {"{},", 100000, true},
+                 {"0,", 999999, false},
+                 {"0,", 1000000, true},
+                 {"\"\\\"{[,\",", 500000, false},
+                 {"                ", (1 << 20) - 1, false},
+                 {"                ", 1 << 20, true}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Buffer text = {0};
+        RunStrategy file;
+        buffer_append_text(&text, "[");
+        for (uint32_t piece = 0; piece < cases[i].count; piece++) buffer_append_text(&text, cases[i].piece);
+        buffer_append_text(&text, "0]");
+        assert_fails_with(strategy_file_parse(text.bytes, &file, &error), error, "cannot read the strategy");
+        assert_int_equal(strstr(error.message, "too large") != NULL, cases[i].is_too_large);
+        strategy_destroy(&file.strategy);
+        buffer_destroy(&text);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_strategy_reads_back_bit_for_bit),
         cmocka_unit_test(a_malformed_strategy_is_refused),
+        cmocka_unit_test(a_strategy_past_a_limit_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
