@@ -1,5 +1,5 @@
 if(EVOTRADE_HAS_CUDA)
   add_executable(naive_baseline naive_baseline.cu)
-  target_link_libraries(naive_baseline PRIVATE evotrade_app)
+  target_link_libraries(naive_baseline PRIVATE evotrade_cli)
   target_compile_options(naive_baseline PRIVATE --fmad=false $<$<BOOL:${EVOTRADE_WERROR}>:--Werror=all-warnings>)
 endif()

@@ -13,9 +13,9 @@ from lab import MODELS, Lab, Market
 
 # isort: split
 import baskets
+import known_edges
 import numpy as np
 import pandas as pd
-import panels
 import synthetic
 import traps
 
@@ -43,7 +43,7 @@ def single(kind: str, seed: int, bars: int = 10_000) -> pd.DataFrame:
 
 
 def arena(kind: str, seed: int) -> pd.DataFrame:
-    columns = panels.made_up(panels.EDGES[kind], 500 + seed).columns
+    columns = known_edges.made_up(known_edges.EDGES[kind], 500 + seed).columns
     stacked = pd.concat({name: frame.stack() for name, frame in columns.items()}, axis=1)
     return stacked.rename_axis(["time", "symbol"]).reset_index()
 

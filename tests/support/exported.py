@@ -70,8 +70,9 @@ class Compiled:
     def step_markets(self, bars: Mapping[str, tuple[Bar, Sequence[float]]]) -> dict[str, Json]:
         """Takes a bar and its columns for some symbols, and gives what predict would for those that are traded."""
         names = [self.library.evotrade_market_name(i).decode() for i in range(self.library.evotrade_market_count())]
-        taken = [ctypes.pointer(_to_c(*bars[name])) if name in bars else None for name in names]
-        pointers = (ctypes.POINTER(CBar) * len(names))(*taken)
+        pointer = ctypes.POINTER(CBar)
+        taken = [ctypes.pointer(_to_c(*bars[name])) if name in bars else pointer() for name in names]
+        pointers = (pointer * len(names))(*taken)
         signals = (CSignal * self.library.evotrade_traded_count())()
         if self.library.evotrade_step_markets(self.state, pointers, signals) < 0:
             raise ValueError(bars)

@@ -81,7 +81,7 @@ def random_portfolio(rows: Sequence[Row], seed: int, leverage: float = 2) -> Tar
 
 
 def reference_equity(
-    rows: Iterable[Row],
+    rows: Sequence[Row],
     targets: Targets,
     costs: Mapping[str, portfolio.Costs] | portfolio.Costs,
     *,
@@ -93,7 +93,7 @@ def reference_equity(
     bars: dict[str, dict[str, portfolio.Quote]] = defaultdict(dict)
     for row in rows:
         bars[row.time][row.symbol] = portfolio.Quote(row.open, row.close, spread * row.spread, funding * row.funding)
-    symbols = {symbol for own in (*bars.values(), *targets.values()) for symbol in own}
+    symbols = {row.symbol for row in rows}.union(*targets.values())
     each = {symbol: costs if isinstance(costs, portfolio.Costs) else costs[symbol] for symbol in sorted(symbols)}
     return dict(zip(sorted(bars), portfolio.trade(bars, targets, each, rebalance), strict=True))
 

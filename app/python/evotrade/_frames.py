@@ -102,7 +102,7 @@ def _numbers(field: Field, place: str) -> NDArray[np.float64] | None:
     cells = pd.Series(values, dtype=object)
     is_wrong = pd.to_numeric(cells, errors="coerce").isna() & cells.notna()
     if not is_wrong.any():
-        return cells.where(cells.notna(), np.nan).to_numpy(dtype=np.float64)
+        return np.asarray(cells.where(cells.notna(), np.nan).to_numpy(dtype=np.float64))
     if is_price or 2 * is_wrong.sum() < cells.notna().sum():
         row = int(is_wrong.to_numpy().argmax())
         raise UsageError(f"{place}, row {row + 1}: the column `{field.name}` holds {cells[row]!r:.60}, not a number")

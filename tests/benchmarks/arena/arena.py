@@ -11,15 +11,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+import known_edges
 import numpy as np
 import pandas as pd
-import panels
 import peers
 
 TEST_TARGETS = {
@@ -27,13 +28,13 @@ TEST_TARGETS = {
     " WHERE is_champion AND period = 'test'",
     "committee": "SELECT market, time, target FROM targets WHERE period = 'test'",
 }
-PEERS = {
+PEERS: dict[str, Callable[[peers.Problem], np.ndarray]] = {
     "ridge": partial(peers.fit, learner=peers.ridge),
     "lightgbm": partial(peers.fit, learner=peers.trees),
     "textbook": peers.textbook,
     "hold": lambda problem: problem.size,
 }
-EDGES = panels.EDGES | panels.MORE_EDGES
+EDGES = known_edges.EDGES | known_edges.MORE_EDGES
 
 
 def evotrade(problem: peers.Problem, end: int, model: str, command: list[str]) -> tuple[np.ndarray, float]:
@@ -73,7 +74,7 @@ def positions_of(entrant: str, problem: peers.Problem, end: int, command: list[s
 
 def contest(entrants: list[str], command: list[str], case: tuple[str, int]) -> list[dict[str, object]]:
     name, number = case
-    panel = panels.made_up(EDGES[name], number + sum(name.encode()) * 1000)
+    panel = known_edges.made_up(EDGES[name], number + sum(name.encode()) * 1000)
     end = len(panel.columns["close"])
     cut = end * 4 // 5
     problem, results = peers.Problem(panel, cut), []
@@ -99,7 +100,7 @@ def main() -> None:
     ours = sys.argv[1 : sys.argv.index("--") if "--" in sys.argv else None]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("evotrade")
-    parser.add_argument("--only", default=",".join(panels.EDGES), help=f"of {', '.join(EDGES)}")
+    parser.add_argument("--only", default=",".join(known_edges.EDGES), help=f"of {', '.join(EDGES)}")
     parser.add_argument("--entrants", default="committee,champion,ridge,lightgbm,textbook,hold")
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--seeds", type=int, default=4)

@@ -2,13 +2,16 @@
 
 Each chooses its hedge, horizon, penalty and smoothing on the last quarter of the fitting bars, then refits on all."""
 
+# Most of NumPy's arithmetic is typed as Any.
+# mypy: no-warn-return-any
+
 from collections.abc import Callable, Iterator
 from itertools import product
 
 import lightgbm
 import numpy as np
 import pandas as pd
-from panels import Panel
+from known_edges import Panel
 
 LAGS = 4
 
@@ -111,9 +114,8 @@ def trees(
     model, later = lightgbm.train(settings, lightgbm.Dataset(x, y), int(only) or 150), inputs[end - 40 :]
     for count in [int(only)] if only else (20, 60, 150):
         forecast = np.zeros(wanted.shape)
-        forecast[end - 40 :] = model.predict(
-            later.reshape(-1, later.shape[2]), num_iteration=count, num_threads=1
-        ).reshape(later.shape[:2])
+        flat = model.predict(later.reshape(-1, later.shape[2]), num_iteration=count, num_threads=1)
+        forecast[end - 40 :] = np.reshape(flat, later.shape[:2])
         yield count, forecast
 
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """How time and memory grow with the number of markets, when they share their timestamps and when no two do.
 
-markets.py PATH_TO_EVOTRADE [--markets N] [--bars N] [--repeats N]
+many_markets.py PATH_TO_EVOTRADE [--markets N] [--bars N] [--repeats N]
 
 Each command runs on N markets and on ten times as many, on one thread. Exits with 1 if a ratio is above 11.
 """

@@ -1,5 +1,8 @@
 """Panels of markets as arrays of [time, market]: made up, with weak edges that are known."""
 
+# Most of NumPy's arithmetic is typed as Any.
+# mypy: no-warn-return-any
+
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
