@@ -18,7 +18,7 @@ static void take_jobs(JobQueue *queue) {
     for (size_t index; (index = queue->next++) < queue->end;) {
         Error error;
         if (queue->job(queue->context, index, &error)) continue;
-#pragma omp critical
+#pragma omp critical(reader_jobs) /* an unnamed one is shared with the calling program */
         if (index < queue->end) {
             queue->end = index;
             *queue->error = error;

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pty
+import re
 import signal
 import sqlite3
 import subprocess
@@ -127,3 +128,9 @@ def test_worked_example_runs(python):
     looks = et.query("SELECT run_id, first_time, last_time FROM looks", "basket.db")
     explored = looks[looks.run_id.isin([1, 2, 3]).astype(bool)]
     assert explored.last_time.max() < looks.drop(explored.index).first_time.min()
+
+
+def test_manuals_examples_run_in_order(python):
+    page = (Path(__file__).parents[2] / "docs/python.md").read_text()
+    printed = python("-c", "".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)))
+    assert printed.count("buy_and_hold") == 2 and Path("run.html").is_file() and Path("strategy.json").is_file()
