@@ -105,7 +105,7 @@ def test_the_volatility_is_near_the_risk(evotrade, table, risk):
 def test_the_targets_keep_to_the_positions_and_the_cap(evotrade, positions):
     train(evotrade, baskets.with_edge(1, 5, markets=5, bars=1200), "--positions", positions, "--max-leverage", 1)
     targets = targets_of(evotrade)
-    assert targets.abs().sum(axis=1).max() == pytest.approx(1)
+    assert 0.9 < targets.abs().sum(axis=1).max() <= 1  # it aims half a buffer under the cap
     assert (targets.to_numpy().min() >= 0) == (positions == "long-only")
     assert (targets.sum(axis=1).abs().max() < 1e-9) == (positions == "neutral")
 

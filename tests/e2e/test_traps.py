@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import traps
 
-SEARCHES = {"champion": ["--generations", 15], "committee": ["--model", "committee", "--islands", 8]}
+SEARCHES = {"champion": ["--generations", 30], "committee": ["--model", "committee", "--islands", 8]}
 ROLLOVER = "--features return,range,hour,column:spread --fee 0.2bp"
 
 

@@ -205,8 +205,9 @@ def test_wrong_requests_name_their_cause_and_store_nothing(evotrade, lag):
     assert "is a fold" in evotrade("validate", "--permutations", 5, "--run", 3, status=2).stderr
 
 
-def test_a_walk_forward_says_first_how_much_it_will_store(evotrade, lag):
-    evotrade("train", lag, "--generations", 8, "--population", 100, "--window", 4)
+@pytest.mark.parametrize("model", ["champion", "committee"])
+def test_a_walk_forward_says_first_how_much_it_will_store(evotrade, lag, model):
+    evotrade("train", lag, "--model", model, "--islands", 4, "--generations", 8, "--population", 100, "--window", 4)
     database = evotrade.folder / "evotrade.db"
     before = database.stat().st_size
     notes = evotrade("validate", "--walk-forward", 6).stderr

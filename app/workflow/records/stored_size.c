@@ -3,8 +3,8 @@
 #include <math.h>
 
 /* Bytes, with each row's share of its key and of its page's slack. */
-static const double FITNESS_BYTES = 22, GENOME_BYTES = 900, CHECKPOINT_BYTES = 400, EQUITY_BYTES = 30,
-                    DECISION_BYTES = 14, TARGET_BYTES = 20, TRADE_BYTES = 48;
+static const double FITNESS_BYTES = 18, GENOME_BYTES = 800, CHECKPOINT_BYTES = 150, EQUITY_BYTES = 22,
+                    DECISION_BYTES = 8, TARGET_BYTES = 14, TRADE_BYTES = 36;
 
 /* On real markets a decision changes in 0.15 to 0.4 of the bars. */
 static const double CHANGES_A_BAR = 0.4, TRADES_A_BAR = 0.3;
@@ -30,20 +30,23 @@ StoredSize stored_size_of(const SearchSettings *settings, Record record, const B
     bool is_champion = settings->model == MODEL_CHAMPION;
     double searched = bars[PERIOD_TRAIN] + bars[PERIOD_VALIDATION], all = searched + bars[PERIOD_TEST];
     double members = (double)settings->islands * settings->evolution.population;
+    double shrink = is_champion ? 1 : 0.55; /* a committee's networks are smaller, and more of them alike */
     double recorded = is_champion && record != RECORD_CHAMPION ? searched * CHANGES_A_BAR * DECISION_BYTES : 0;
     double trading = CHANGES_A_BAR * TARGET_BYTES + TRADES_A_BAR * TRADE_BYTES;
     /* The whole and its baselines; for one market, buy-and-hold alone stands beside it. */
     double curves = (count > 1 ? 4 : 2) * longest + (is_champion && count > 1 ? all : 0);
     return (StoredSize){
         .bars = bytes_of_bars(markets, count + input_count),
-        .each_generation =
-            members * FITNESS_BYTES + (record == RECORD_ALL ? members : settings->islands) * (GENOME_BYTES + recorded),
-        .checkpoints = 3 * members * CHECKPOINT_BYTES, /* two are kept while the next is written */
+        .each_generation = members * shrink * FITNESS_BYTES +
+                           (record == RECORD_ALL ? members : settings->islands) * (shrink * GENOME_BYTES + recorded),
+        .checkpoints = 2 * members * shrink * CHECKPOINT_BYTES,
         .results = curves * EQUITY_BYTES + (is_champion ? all * (trading + CHANGES_A_BAR * DECISION_BYTES)
-                                                        : (all - bars[PERIOD_TRAIN]) * trading)};
+                                                        : (all - bars[PERIOD_TRAIN]) * trading),
+        .test_results = bars[PERIOD_TEST] * (trading + EQUITY_BYTES * curves / all)};
 }
 
 double stored_size_on_disk(StoredSize size, uint32_t generations) {
-    double log = fmax(fmax(size.bars, size.results), size.each_generation + size.checkpoints / 3);
-    return size.bars + generations * size.each_generation + size.checkpoints + size.results + log;
+    double next_checkpoint = size.checkpoints / 2;
+    double log = fmax(fmax(size.bars, size.results), size.each_generation + next_checkpoint);
+    return size.bars + generations * size.each_generation + size.checkpoints + next_checkpoint + size.results + log;
 }

@@ -10,7 +10,8 @@ typedef struct {
     double bars;            /* nothing is added for a fold, or for bars that the database has already */
     double each_generation; /* fitness, networks and recorded decisions */
     double checkpoints;
-    double results; /* equity, trades, decisions and targets */
+    double results;      /* equity, trades, decisions and targets */
+    double test_results; /* the test period's part of the results, which is all that a committee's fold keeps */
 } StoredSize;
 
 /* `markets` is [count + input_count] and `periods` [count]. */

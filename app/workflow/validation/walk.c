@@ -82,7 +82,8 @@ double walk_stored_bytes(const Walk *walk) {
         Periods *periods = walk->periods + (size_t)fold * markets->count;
         StoredSize size =
             stored_size_of(&search, RECORD_CHAMPION, markets->bars, markets->count, markets->input_count, periods);
-        bytes += basis->settings.generations * size.each_generation + size.checkpoints + size.results;
+        bytes += basis->settings.generations * size.each_generation + size.checkpoints +
+                 (search.model == MODEL_COMMITTEE ? size.test_results : size.results);
     }
     return bytes;
 }
