@@ -5,7 +5,6 @@ import pytest
 import traps
 
 SEARCHES = {"champion": ["--generations", 30], "committee": ["--model", "committee", "--islands", 8]}
-ROLLOVER = "--features return,range,hour,column:spread --fee 0.2bp"
 
 
 def train(evotrade, kind, model, flags):
@@ -27,7 +26,7 @@ def test_an_edge_in_the_hour_or_in_the_choice_of_markets_is_found(evotrade, mode
 @pytest.mark.parametrize(
     ("kind", "flags", "cause"),
     [
-        ("rollover", ROLLOVER, "unusually wide spread"),
+        ("rollover", "--features hour,column:spread --fee 0", "unusually wide spread"),
         ("leak", "--features return,column:slower", "leak the future"),
         ("stale", "--fee 0", "stale quotes"),
         ("bounce", "--fee 0", "bounce between bid and ask"),
@@ -52,6 +51,8 @@ def test_a_user_may_vouch_for_the_data_and_the_verdict_says_so(evotrade):
 
 
 def test_the_rollover_dip_in_real_bids_is_no_edge(evotrade, shared):
-    flags = f"{ROLLOVER} --slippage 0.8bp --symbols AUDNZD --start 2019-01-01".split()
-    run = evotrade.json("train", shared / "markets/fx-hourly.csv.gz", *SEARCHES["champion"], *flags)
+    flags = ["--features", "return,range,hour,column:spread", "--fee", "0.2bp", "--slippage", "0.8bp", "--symbols", "AUDNZD"]
+    run = evotrade.json(
+        "train", shared / "markets/fx-hourly.csv.gz", *SEARCHES["champion"], *flags, "--start", "2019-01-01"
+    )
     assert run["test"]["sharpe"] > 3 and run["verdict"] == "inconclusive"

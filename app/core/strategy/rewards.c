@@ -6,8 +6,6 @@
 
 /* One wild bar must not decide a search. */
 static const double LARGEST_REWARD = 5;
-/* Members' trades net out, so each pays only a part of its own costs. */
-static const double COST_SHARE = 0.25;
 /* Of the markets' mean deviation. */
 static const double LEAST_DEVIATION_SHARE = 0.02;
 
@@ -43,8 +41,8 @@ static BarReward reward_for(const Markets *markets, uint32_t market, uint32_t ba
     double fill = costs->fee + costs->slippage + spread_at(markets, market, bar) / 2 / bars->open[bar];
     double rent = years * (costs->carry_long + costs->carry_short) / 2 + (flags & SESSION_ENDS ? 2 * fill : 0);
     return (BarReward){.reward = (float)MAX(MIN(earned / deviation, LARGEST_REWARD), -LARGEST_REWARD),
-                       .cost = (float)MIN(COST_SHARE * fill / deviation, 1e6),
-                       .rent = (float)MAX(MIN(COST_SHARE * rent / deviation, 1e6), -1e6)};
+                       .cost = (float)MIN(fill / deviation, 1e6),
+                       .rent = (float)MAX(MIN(rent / deviation, 1e6), -1e6)};
 }
 
 /* The last two signals would earn from bars after the training period. */

@@ -6,6 +6,9 @@
 #include "data/base/memory.h"
 #include "data/base/parallel.h"
 
+/* Little, so that the search does not shun a fast rule whose trades would net out against other members'. */
+static const float SEARCHED_COST_SHARE = 0.25F;
+
 typedef struct {
     TrainingPanel *training;
     const Rewards *rewards;
@@ -44,7 +47,7 @@ static void fill_slot(const PanelFilling *filling, uint32_t block, uint32_t slot
             BarReward own = rewards_of(rewards, m)[next++];
             planes[reward_plane(shape, PLAIN_REWARD) * BLOCK_ROWS + row] = own.reward;
             planes[reward_plane(shape, HEDGED_REWARD) * BLOCK_ROWS + row] = own.hedged_reward;
-            planes[cost_plane(shape, 0) * BLOCK_ROWS + row] = own.cost;
+            planes[cost_plane(shape, 0) * BLOCK_ROWS + row] = SEARCHED_COST_SHARE * own.cost;
             filling->squares[block][PLAIN_REWARD] += own.reward * own.reward;
             filling->squares[block][HEDGED_REWARD] += own.hedged_reward * own.hedged_reward;
         }

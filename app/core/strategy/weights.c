@@ -8,6 +8,9 @@
  * change how far their scores are trusted. A standing member was not chosen from many, and is trusted more. */
 static const double DOUBT_FOR_EACH_ISLAND = 0.125, DOUBT_OF_STANDING = 0.15;
 
+/* Members' trades net out, so each pays only a part of its own costs. */
+static const float COST_SHARE = 0.75F;
+
 typedef struct {
     Committee *committee;
     const Networks *packed;
@@ -32,8 +35,8 @@ static void add_profits(const Weighing *work, uint32_t member, uint32_t market, 
     float *profits = profits_of(work, member), before = signals[0], squares = 0;
     for (uint32_t i = 0; i < work->rewards->ranges[market].count; before = signals[i++]) {
         float reward = hedged ? rewards[i].hedged_reward : rewards[i].reward, signal = signals[i];
-        profits[rows[i]] +=
-            signal * reward - rewards[i].cost * fabsf(signal - before) - rewards[i].rent * fabsf(signal);
+        float costs = rewards[i].cost * fabsf(signal - before) + rewards[i].rent * fabsf(signal);
+        profits[rows[i]] += signal * reward - COST_SHARE * costs;
         squares += reward * reward;
     }
     *full_squares += squares;
