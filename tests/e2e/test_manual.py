@@ -56,9 +56,12 @@ def test_the_commands_of_a_page_run_in_order(page, workplace, tmp_path):
             shell(command, tmp_path)
 
 
-def test_the_readme_shows_what_its_command_prints(evotrade, sample):
-    shown = re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
-    assert shown in evotrade("train", sample).stdout
+def test_the_readme_shows_what_its_command_prints(evotrade):
+    readme = (ROOT / "README.md").read_text()
+    file, *flags = re.search(r"^    \./app/run train (.*)$", readme, re.MULTILINE)[1].split()
+    printed = evotrade("train", ROOT / file, *flags).stdout
+    for paragraph in re.search(r"```text\n(.*?)```", readme, re.DOTALL)[1].split("\n\n"):
+        assert paragraph in printed
 
 
 def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
