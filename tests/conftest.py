@@ -11,7 +11,9 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(ROOT / "tests/support"), str(ROOT / "tests/reference")]
+BINARY = Path(os.environ.get("EVOTRADE", ROOT / ".build/test/evotrade")).resolve()
+# The package is in the build's folder python/. xdist's first process imports it too, to read its workers' warnings.
+sys.path[:0] = [str(BINARY.parent / "python"), str(ROOT / "tests/support"), str(ROOT / "tests/reference")]
 
 
 def pytest_configure(config):
@@ -47,9 +49,8 @@ class Evotrade:
 
 @pytest.fixture(scope="session")
 def binary():
-    path = Path(os.environ.get("EVOTRADE", ROOT / ".build/test/evotrade")).resolve()
-    assert path.is_file(), f"{path} is not built; run tests/run, or set EVOTRADE"
-    return path
+    assert BINARY.is_file(), f"{BINARY} is not built; run tests/run, or set EVOTRADE"
+    return BINARY
 
 
 @pytest.fixture

@@ -7,16 +7,12 @@ from pathlib import Path
 
 import pytest
 
-PACKAGES = (
-    Path(os.environ.get("EVOTRADE", Path(__file__).parents[2] / ".build/test/evotrade")).resolve().parent / "python"
-)
-sys.path.insert(0, str(PACKAGES))
-
 
 @pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
+def in_empty_folder(tmp_path, monkeypatch, binary):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(PACKAGES), str(Path(__file__).parents[1] / "support")]))
+    folders = [binary.parent / "python", Path(__file__).parents[1] / "support"]
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, folders)))
     monkeypatch.setenv("MPLBACKEND", "agg")
 
 
