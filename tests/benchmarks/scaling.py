@@ -1,18 +1,20 @@
-"""Measures how time and memory grow with networks, bars, generations, threads and ranks.
+"""Measures how time and memory grow with networks, bars, markets, generations, threads and ranks.
 
-    python3 tests/benchmarks/scaling.py PATH_TO_EVOTRADE [size] [largest] [generations] [threads] [ranks]
+    python3 tests/benchmarks/scaling.py PATH_TO_EVOTRADE [size] [largest] [markets] [generations] [threads] [ranks]
 
 `largest` wants a GPU. `ranks` wants evotrade-mpi beside evotrade, and eight cores.
 """
 
 import json
 import os
+import random
 import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +76,52 @@ def threads(binary: str, _: Path) -> None:
     print(f"{cores} separate processes against one: {rate / one['connections_per_second']:.1f} times")
 
 
+def write_markets(folder: Path, count: int, bars: int, stagger: timedelta) -> None:
+    """Hourly random walks, each `stagger` after the one before, and targets that change at one bar in five."""
+    generator = random.Random(1)
+    with (folder / "prices.csv").open("w") as prices, (folder / "targets.csv").open("w") as targets:
+        prices.write("time,symbol,close\n")
+        targets.write("time,symbol,target\n")
+        for market in range(count):
+            close, start = 100.0, datetime(2020, 1, 1) + market * stagger
+            for bar in range(bars):
+                key = f"{start + timedelta(hours=bar)},M{market}"
+                close *= 1 + generator.gauss(0, 0.002)
+                prices.write(f"{key},{close:.4f}\n")
+                if generator.random() < 0.2:
+                    targets.write(f"{key},{generator.uniform(-2, 2) / count:.6f}\n")
+
+
+def least_cost(*command: object) -> tuple[float, float]:
+    """Processor seconds and peak megabytes. GNU time starts it, as a child's peak would begin at Python's own."""
+    words = ["/usr/bin/time", "-f", "%U %S %M", *map(str, command)]
+    runs = [subprocess.run(words, capture_output=True, text=True, check=True).stderr.split()[-3:] for _ in range(3)]
+    return min((float(user) + float(system), int(peak) / 1024) for user, system, peak in runs)
+
+
+def markets(binary: str, folder: Path) -> None:
+    prices, database = folder / "prices.csv", folder / "runs.db"
+    search = "--db", database, "--backend", "cpu", "--generations", 5
+    commands = {
+        "backtest": ("backtest", prices, "--targets", folder / "targets.csv", "--db", folder / "none.db"),
+        "champion": ("train", prices, *search),
+        "committee": ("train", prices, *search, "--model", "committee"),
+    }
+    for clock, stagger in (("one clock", timedelta(0)), ("no shared time", timedelta(seconds=1))):
+        costs = {}
+        for count in (50, 500):
+            write_markets(folder, count, 4000, stagger)
+            for name, command in commands.items():
+                costs[name, count] = least_cost(binary, *command, "--threads", 1)
+                database.unlink(missing_ok=True)
+        for name in commands:
+            (seconds, megabytes), (more_seconds, more_megabytes) = costs[name, 50], costs[name, 500]
+            print(
+                f"{name}, {clock}: 500 markets take {more_seconds:.2f} s and {more_megabytes:.0f} MB, which is "
+                f"{more_seconds / seconds:.1f} and {more_megabytes / megabytes:.1f} times what 50 take"
+            )
+
+
 def generations(binary: str, folder: Path) -> None:
     """A market with nothing to find, where networks have most reason to grow."""
     bars = write_bars(folder / "walk.csv", make_market("walk", 1, 5000).bars)
@@ -103,7 +151,7 @@ def ranks(binary: str, folder: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (size, largest, generations, threads, ranks)}
+    parts = {part.__name__: part for part in (size, largest, markets, generations, threads, ranks)}
     for name in sys.argv[2:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](sys.argv[1], Path(folder))
