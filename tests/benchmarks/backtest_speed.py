@@ -8,6 +8,7 @@ in which vectorbt compiles.
 """
 
 import argparse
+import os
 import statistics
 import time
 from collections.abc import Callable
@@ -30,17 +31,23 @@ def make_panel(markets: int, bars: int) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def with_evotrade(closes: pd.DataFrame, weights: pd.DataFrame, fee: float, **settings: Any) -> Any:
-    result = evotrade.backtest(closes, weights, fee=fee, db="/nonexistent/none.db", **{"no_verdict": True} | settings)
+    result = evotrade.backtest(closes, weights, fee=fee, db=os.devnull, **{"no_verdict": True} | settings)
     return result.equity["equity"].to_numpy()
 
 
-def with_vectorbt(closes: pd.DataFrame, weights: pd.DataFrame, fee: float) -> Any:
-    orders = weights.shift(1) / (1 + fee)  # evotrade fills at the next bar, and keeps the fee out of the target
-    orders.iloc[-1] = 0  # and the last close ends every position
+def as_orders(closes: pd.DataFrame, weights: pd.DataFrame, fee: float) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """evotrade fills at the next bar, keeps the fee out of a target, and sells all at the last close, repeated here."""
+    closes = pd.concat([closes, closes.iloc[-1:].shift(freq="D")])
+    orders = weights.reindex(closes.index).shift(1) / (1 + fee)
+    orders.iloc[-1] = 0
+    return closes, orders
+
+
+def with_vectorbt(closes: pd.DataFrame, orders: pd.DataFrame, fee: float) -> Any:
     portfolio = vectorbt.Portfolio.from_orders(
         closes, orders, size_type="targetpercent", cash_sharing=True, call_seq="auto", fees=fee, init_cash=1e9
     )
-    return portfolio.value().to_numpy() / 1e9
+    return np.delete(portfolio.value().to_numpy(), -2) / 1e9
 
 
 def main() -> None:
@@ -51,8 +58,9 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=5)
     options = parser.parse_args()
     closes, weights = make_panel(options.markets, options.bars)
+    peers_frames = as_orders(closes, weights, options.fee)
     entrants: dict[str, Callable[[], Any]] = {
-        f"vectorbt {vectorbt.__version__}": lambda: with_vectorbt(closes, weights, options.fee),
+        f"vectorbt {vectorbt.__version__}": lambda: with_vectorbt(*peers_frames, options.fee),
         "evotrade": lambda: with_evotrade(closes, weights, options.fee),
         "evotrade, one thread": lambda: with_evotrade(closes, weights, options.fee, threads=1),
         "evotrade, with its verdict": lambda: with_evotrade(closes, weights, options.fee, no_verdict=False),
@@ -66,11 +74,11 @@ def main() -> None:
             seconds[name].append(time.perf_counter() - started)
 
     peer = next(iter(entrants))
-    print(f"{'':28}{'median s':>10}{'speed':>8}  largest relative difference in equity, before and at the last bar")
+    print(f"{'':28}{'median s':>10}{'speed':>8}  largest relative difference in equity")
     for name, curve in curves.items():
         median, differences = statistics.median(seconds[name]), np.abs(curve / curves[peer] - 1)
         speed = statistics.median(seconds[peer]) / median
-        print(f"{name:28}{median:10.3f}{speed:7.1f}x  {differences[:-1].max():.1e}, {differences[-1]:.1e}")
+        print(f"{name:28}{median:10.3f}{speed:7.1f}x  {differences.max():.1e}")
 
 
 if __name__ == "__main__":

@@ -13,11 +13,21 @@ typedef struct {
     ReplayDetail detail;
 } ReplayTask;
 
+enum { BARS_AHEAD = 16 };
+
+/* A copy of what every bar reads, for a market's next few. Its arrays lie on pages of their own, and with hundreds of
+ * markets, to visit all those pages in every row would take most of the time. */
+typedef struct {
+    double open, close, target;
+    uint8_t marks;
+} ComingBar;
+
 /* A market's last bar so far. */
 typedef struct {
     AccountBar bar;
     uint32_t index, row;
     double held, into_close;
+    ComingBar coming[BARS_AHEAD];
 } LatestBar;
 
 /* One account, over some of the markets. */
@@ -31,12 +41,12 @@ typedef struct {
     double net, gross; /* of the targets held into the latest closes */
 } Trading;
 
-static AccountBar bar_of(const Markets *markets, MarketBar at, bool is_last) {
+static AccountBar bar_of(const Markets *markets, MarketBar at, const ComingBar *coming, bool is_last) {
     const Bars *bars = &markets->bars[at.market];
     const Rules *rules = &markets->rules[at.market];
     uint8_t flags = session_flags(markets, at.market, at.bar);
-    AccountBar bar = {.open = bars->open[at.bar],
-                      .close = bars->close[at.bar],
+    AccountBar bar = {.open = coming->open,
+                      .close = coming->close,
                       .spread = spread_at(markets, at.market, at.bar),
                       .funding = bars->funding ? bars->funding[at.bar] : 0,
                       .closed = flags & SESSION_CLOSED,
@@ -80,19 +90,30 @@ static bool note_exit(Trading *trading, MarketBar at, ExitReason reason, Error *
     return reason == NO_EXIT || record_exit(trading, at, reason, error);
 }
 
+/* `i` counts from the first bar of the market's range. */
+static void copy_coming_bars(const ReplayTask *task, MarketBar at, uint32_t i, ComingBar *coming) {
+    const Bars *bars = &task->replay->markets->bars[at.market];
+    const MarketTargets *targets = &task->targets->markets[at.market];
+    uint32_t count = MIN(task->replay->traded->ranges[at.market].count - i, BARS_AHEAD);
+    for (uint32_t k = 0; k < count; k++)
+        coming[k] = (ComingBar){bars->open[at.bar + k], bars->close[at.bar + k], targets->at_open[i + k],
+                                targets->marks[i + k]};
+}
+
 static bool open_bar(Trading *trading, MarketBar at, uint32_t row, Error *error) {
     const Replay *replay = trading->task.replay;
-    const MarketTargets *targets = &trading->task.targets->markets[at.market];
     Holding *holding = &trading->holdings[at.market - trading->markets.first];
     LatestBar *latest = &trading->latest[at.market - trading->markets.first];
     Range range = replay->traded->ranges[at.market];
     uint32_t i = at.bar - range.first;
-    bool is_last = (i + 1 == range.count && !trading->task.targets->open_ended) || targets->marks[i] & MARK_LAST;
+    const ComingBar *coming = &latest->coming[i % BARS_AHEAD];
+    if (i % BARS_AHEAD == 0) copy_coming_bars(&trading->task, at, i, latest->coming);
+    bool is_last = (i + 1 == range.count && !trading->task.targets->open_ended) || coming->marks & MARK_LAST;
     replay->parts[at.market].activity.exposure += fabs(latest->held) * (row - latest->row);
-    latest->bar = bar_of(replay->markets, at, is_last);
+    latest->bar = bar_of(replay->markets, at, coming, is_last);
     latest->index = at.bar;
     latest->row = row;
-    holding_set_target(holding, targets->at_open[i], targets->marks[i] & MARK_RESTATED);
+    holding_set_target(holding, coming->target, coming->marks & MARK_RESTATED);
     return note_exit(trading, at,
                      account_open(&trading->account, holding, &replay->markets->rules[at.market], &latest->bar), error);
 }
