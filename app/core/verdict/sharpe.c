@@ -6,7 +6,7 @@
 #include "app/core/verdict/tails.h"
 #include "data/base/memory.h"
 
-enum { RESAMPLES = 1999 };
+enum { RESAMPLES = 1999, BLOCKS_AHEAD = 16 };
 
 TrackRecord track_record_of(const Curve *curve) {
     double count = curve->count - 1, mean = 0, second = 0, third = 0, fourth = 0;
@@ -43,10 +43,20 @@ typedef struct {
     double sum, squares;
 } Totals;
 
+/* A long curve does not fit in the cache. */
+static void fetch_block(const Totals *running, uint32_t count, uint32_t block, Random *random) {
+    const Totals *start = &running[random_below(random, count)];
+    __builtin_prefetch(start);
+    __builtin_prefetch(start + block);
+}
+
 /* running[i] holds the first i returns, going round the circle, so a block costs one subtraction. */
 static double resampled_sharpe(const Totals *running, uint32_t count, uint32_t block, Random random) {
     Totals drawn = {0, 0};
+    Random ahead = random;
+    for (int i = 0; i < BLOCKS_AHEAD; i++) fetch_block(running, count, block, &ahead);
     for (uint32_t done = 0; done < count; done += block) {
+        fetch_block(running, count, block, &ahead);
         const Totals *start = &running[random_below(&random, count)], *end = start + MIN(block, count - done);
         drawn.sum += end->sum - start->sum;
         drawn.squares += end->squares - start->squares;
