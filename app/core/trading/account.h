@@ -193,10 +193,12 @@ static inline void account_rescale(Account *account, Holding *holdings, uint32_t
     }
 }
 
+/* A running sum gathers rounding, so it is summed afresh as often as that costs a few steps for each change. */
+static inline bool is_worth_summing(uint32_t changes, uint32_t count) { return 16 * (uint64_t)changes >= count; }
+
 /* In the account's unit, which this may change. */
 static inline double account_equity(Account *account, Holding *holdings, uint32_t count) {
-    /* A running sum gathers rounding, so it is summed afresh as often as that costs one step for each change. */
-    if (account->changes >= count) {
+    if (is_worth_summing(account->changes, count)) {
         account->held = 0;
         account->changes = 0;
         for (uint32_t i = 0; i < count; i++) account->held += holdings[i].units * holdings[i].price;

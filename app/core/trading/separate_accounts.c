@@ -15,9 +15,6 @@ typedef struct {
     double total, net, gross, exposure;
 } Totals;
 
-/* A running sum gathers rounding, so it is summed afresh as often as that costs a few steps for each change. */
-static bool is_worth_summing(uint32_t changes, uint32_t count) { return 16 * (uint64_t)changes >= count; }
-
 static void add_account(Totals *totals, const LatestPoint *account, double sign) {
     double value = sign * equity_value((Equity){account->equity.value, account->equity.exponent - totals->exponent});
     totals->total += value;
