@@ -6,7 +6,7 @@
 
 namespace {
 
-/* A tile may run this far past a history's last bar. What it reads there decides and trades nothing. */
+/* A tile may run this far past a history's last bar. What it reads there, the next history or zeros, trades nothing. */
 enum { TAIL_BARS = TILE_BARS + 1 };
 
 /* A history's features, and their offset among those on the device. Histories with the same array share it. */
@@ -94,7 +94,12 @@ bool allocate_and_upload(CudaEngine &engine, const FeatureArrays &features, cons
                                             reinterpret_cast<PriceCell *>(memory + prices_at) + own.first_cell,
                                             setup.histories[array->history].bar_count, own.terms};
     }
-    return link_upload(link, memory + features_at, features.bytes, copy_features, &features, error) &&
+    auto clear = [&](size_t at, size_t end) {
+        return cuda_ok(cudaMemsetAsync(memory + at, 0, end - at, link.stream), "uploading the bars", error);
+    };
+    return clear(features_at + features.bytes, prices_at) &&
+           clear(prices_at + prices.cell_count * sizeof(PriceCell), histories_at) &&
+           link_upload(link, memory + features_at, features.bytes, copy_features, &features, error) &&
            link_upload(link, memory + prices_at, prices.cell_count * sizeof(PriceCell), work_out_prices, &prices,
                        error) &&
            link_upload(link, memory + histories_at, setup.history_count * sizeof(DeviceHistory), copy_bytes,
