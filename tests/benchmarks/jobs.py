@@ -34,7 +34,7 @@ def time_commands(binary: Path, commands: list[str], repeats: int = 1) -> list[f
 
 
 def write_noise(path: Path, seed: int, markets: int, bars: int) -> Path:
-    baskets.noise(seed, markets, bars).round(4).to_csv(path, index=False)
+    baskets.noise(seed, markets, bars).to_csv(path, index=False, float_format="%.7g")
     return path
 
 

@@ -2,6 +2,8 @@
  * adjusted anew, inverted, resampled, cut to a session or on another clock. It is stored as it lies in memory. */
 #pragma once
 
+#include <stddef.h>
+
 #include "data/bars.h"
 #include "data/base/range.h"
 
@@ -16,8 +18,15 @@ typedef struct {
 /* For a range of one bar or more. */
 MarketFingerprint market_fingerprint_of(const Bars *bars, Range range);
 
-bool market_fingerprint_overlaps(const MarketFingerprint *fingerprint, const Bars *bars, Range range);
+/* A fingerprint, made ready to be compared with many markets. */
+typedef struct {
+    int64_t time[FINGERPRINT_POINTS];
+    double level[FINGERPRINT_POINTS]; /* the logarithm of the close */
+    uint64_t name, times;             /* checksums, which the caller gives */
+} SeenMarket;
 
-/* Whether the bars follow the same path, over the part of the fingerprint that they span. With the same name it takes
- * less, and where they span too little to tell, the name decides. */
-bool market_fingerprint_matches(const MarketFingerprint *fingerprint, const Bars *bars, bool has_same_name);
+SeenMarket seen_market_of(const MarketFingerprint *fingerprint, uint64_t name, uint64_t times);
+
+/* Whether the bars follow the path of one that was seen on some dates of the range, over the part of it that they span.
+ * With the same name it takes less, and where they span too little to tell, the name decides. */
+bool market_is_among(const SeenMarket *seen, size_t count, const Bars *bars, Range range, uint64_t name);

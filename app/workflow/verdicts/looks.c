@@ -1,9 +1,11 @@
 #include "app/workflow/verdicts/looks.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include "app/core/verdict/market_fingerprint.h"
 #include "app/formats/json/strategy_json.h"
+#include "data/base/parallel.h"
 #include "data/times.h"
 #include "storage/checksum.h"
 
@@ -35,6 +37,9 @@ typedef struct {
     const Sighting *sighting;
     int64_t identity, latest_id;
     Buffer others; /* the identities of the strategies that have seen these bars */
+    Buffer seen;   /* the markets of the look that is being read, as SeenMarket */
+    int64_t seen_by;
+    atomic_bool shares_a_market;
 } Tally;
 
 static uint32_t others_counted(const Tally *tally) { return (uint32_t)(tally->others.size / sizeof(int64_t)); }
@@ -46,25 +51,55 @@ static bool is_counted(const Tally *tally, int64_t identity) {
     return false;
 }
 
+static uint64_t name_checksum(const char *name) { return (uint64_t)checksum_of(name, strlen(name)); }
+
+static bool find_market(void *context, size_t market, Error *error) {
+    Tally *tally = context;
+    const Bars *bars = &tally->sighting->markets->bars[market];
+    if (!tally->shares_a_market &&
+        market_is_among((const SeenMarket *)tally->seen.bytes, tally->seen.size / sizeof(SeenMarket), bars,
+                        tally->sighting->ranges[market], name_checksum(bars->market)))
+        tally->shares_a_market = true;
+    return (void)error, true;
+}
+
+static bool count_seen(Tally *tally, Error *error) {
+    size_t markets = tally->sighting->markets->count, pairs = markets * (tally->seen.size / sizeof(SeenMarket));
+    tally->shares_a_market = false;
+    TRY(run_in_parallel(find_market, tally, pairs > 0 ? markets : 0, (double)pairs, error));
+    if (tally->shares_a_market) BUFFER_PUT(&tally->others, tally->seen_by);
+    tally->seen.size = 0;
+    return buffer_check(&tally->others, error);
+}
+
+static bool overlaps(const Sighting *sighting, const MarketFingerprint *fingerprint) {
+    for (uint32_t m = 0; m < sighting->markets->count; m++) {
+        const int64_t *time = sighting->markets->bars[m].time;
+        Range range = sighting->ranges[m];
+        if (range.count > 0 && fingerprint->time[0] <= time[range.first + range.count - 1] &&
+            time[range.first] <= fingerprint->time[FINGERPRINT_POINTS - 1])
+            return true;
+    }
+    return false;
+}
+
 static bool tally_look(void *context, const LookRow *look, Error *error) {
     Tally *tally = context;
     const Sighting *sighting = tally->sighting;
     MarketFingerprint fingerprint;
     if (look->sketch_size != sizeof fingerprint) return FAIL(error, "a stored look is damaged; use another `db`");
+    if (look->id != tally->latest_id) TRY(count_seen(tally, error));
     tally->latest_id = look->id;
     bool is_own =
         look->identity == tally->identity || (look->kind == SEEN_IN_VALIDATION && look->run_id == sighting->run_id);
     if (is_own || sighting->kind == SEEN_IN_VALIDATION || is_counted(tally, look->identity)) return true;
     memcpy(&fingerprint, look->sketch, sizeof fingerprint);
-    for (uint32_t m = 0; m < sighting->markets->count; m++) {
-        const Bars *bars = &sighting->markets->bars[m];
-        if (!market_fingerprint_overlaps(&fingerprint, bars, sighting->ranges[m]) ||
-            !market_fingerprint_matches(&fingerprint, bars, strcmp(look->market, bars->market) == 0))
-            continue;
-        BUFFER_PUT(&tally->others, look->identity);
-        break;
-    }
-    return buffer_check(&tally->others, error);
+    if (!overlaps(sighting, &fingerprint)) return true;
+    uint64_t times = (uint64_t)checksum_of(fingerprint.time, sizeof fingerprint.time);
+    SeenMarket seen = seen_market_of(&fingerprint, name_checksum(look->market), times);
+    tally->seen_by = look->identity;
+    BUFFER_PUT(&tally->seen, seen);
+    return buffer_check(&tally->seen, error);
 }
 
 /* Counts the looks that were stored since the last call. `is_stored` tells whether this one is among them. */
@@ -72,7 +107,7 @@ static bool find_number(Database *database, Tally *tally, Look *look, bool *is_s
     TRY(database_find_look(database, tally->identity, tally->sighting->kind, &look->number, error));
     *is_stored = look->number > 0;
     if (*is_stored) return true;
-    TRY(database_load_looks(database, tally->latest_id, tally_look, tally, error));
+    TRY(database_load_looks(database, tally->latest_id, tally_look, tally, error) && count_seen(tally, error));
     look->number = others_counted(tally) + 1;
     return true;
 }
@@ -116,6 +151,7 @@ bool look_take(Database *database, const Sighting *sighting, Look *look, Error *
     bool ok = find_number(database, &tally, look, &is_stored, error) && database_begin(database, error) &&
               database_end(database, find_or_add(database, &tally, look, error), error);
     buffer_destroy(&tally.others);
+    buffer_destroy(&tally.seen);
     return ok;
 }
 
@@ -125,5 +161,6 @@ bool look_count(Database *database, const Sighting *sighting, Look *look, Error 
     *look = (Look){0};
     bool ok = find_number(database, &tally, look, &is_stored, error);
     buffer_destroy(&tally.others);
+    buffer_destroy(&tally.seen);
     return ok;
 }

@@ -13,6 +13,15 @@ static const Range TEST_PERIOD = {1400, 600};
 
 typedef void Change(Bars *bars, Random *random);
 
+static bool is_known(const MarketFingerprint *fingerprint, const Bars *bars, Range range, bool has_same_name) {
+    SeenMarket seen = seen_market_of(fingerprint, 1, 0);
+    return market_is_among(&seen, 1, bars, range, has_same_name);
+}
+
+static bool market_matches(const MarketFingerprint *fingerprint, const Bars *bars, bool has_same_name) {
+    return is_known(fingerprint, bars, (Range){0, bars->count}, has_same_name);
+}
+
 /* Of how many walks the fingerprint is still found after the change, under another name. */
 static int count_matches(Change *change) {
     int matches = 0;
@@ -21,7 +30,7 @@ static int count_matches(Change *change) {
         make_walk(&bars, seed, BAR_COUNT, 0.0003, 1);
         MarketFingerprint fingerprint = market_fingerprint_of(&bars, TEST_PERIOD);
         change(&bars, &(Random){seed, 0});
-        matches += market_fingerprint_matches(&fingerprint, &bars, false);
+        matches += market_matches(&fingerprint, &bars, false);
         bars_destroy(&bars);
     }
     return matches;
@@ -87,12 +96,12 @@ static void the_name_decides_only_where_too_few_bars_overlap(void **state) {
     make_walk(&bars, 1, BAR_COUNT, 0, 1);
     make_walk(&other, 2, BAR_COUNT, 0, 1);
     MarketFingerprint fingerprint = market_fingerprint_of(&bars, TEST_PERIOD);
-    assert_false(market_fingerprint_matches(&fingerprint, &other, true));
+    assert_false(market_matches(&fingerprint, &other, true));
     bars_keep(&bars, 0, TEST_PERIOD.first + 5);
-    assert_true(market_fingerprint_matches(&fingerprint, &bars, true));
-    assert_false(market_fingerprint_matches(&fingerprint, &bars, false));
-    assert_true(market_fingerprint_overlaps(&fingerprint, &bars, (Range){0, TEST_PERIOD.first + 1}));
-    assert_false(market_fingerprint_overlaps(&fingerprint, &bars, (Range){0, TEST_PERIOD.first}));
+    assert_true(market_matches(&fingerprint, &bars, true));
+    assert_false(market_matches(&fingerprint, &bars, false));
+    assert_true(is_known(&fingerprint, &bars, (Range){0, TEST_PERIOD.first + 1}, true));
+    assert_false(is_known(&fingerprint, &bars, (Range){0, TEST_PERIOD.first}, true));
     bars_destroy(&bars);
     bars_destroy(&other);
 }
