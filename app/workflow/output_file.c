@@ -74,13 +74,6 @@ static bool starts_alike(const char *path, const Buffer *bytes) {
     return alike;
 }
 
-static bool holds_prices(const char *path) {
-    Reading reading;
-    bool ok = read_markets(&path, 1, &(ReadOptions){.allow_breaks = true}, &reading, &(Error){0});
-    reading_destroy(&reading);
-    return ok;
-}
-
 static bool is_named_as_prices(const char *path) {
     const char *ending = strrchr(path, '.');
     return ending && words_include("csv tsv gz zip", ending + 1, strlen(ending + 1), false);
@@ -91,7 +84,7 @@ static bool check_replaceable(const Task *task, const char *path, const struct s
     const char *kind =
         database_file_kind(path) == FILE_IS_DATABASE ? "is a database"
         : was_read(task, old)                        ? "is this command's own input"
-        : old->st_size > 0 && !starts_alike(path, bytes) && (is_named_as_prices(path) || holds_prices(path))
+        : old->st_size > 0 && !starts_alike(path, bytes) && (is_named_as_prices(path) || may_hold_bars(path))
             ? "looks like prices"
             : NULL;
     return !kind || FAIL(error, "%s %s, and is left as it is; choose another file to write", path, kind);

@@ -229,12 +229,26 @@ static bool fill_series(void *context, size_t job, Error *error) {
     return true;
 }
 
+/* A missing target leaves the one before it standing, which must not come of a division by zero. */
+static bool check_targets(const Arrays *arrays, Error *error) {
+    const Layout *layout = &arrays->layout;
+    for (const Group *group = layout->groups; group < layout->groups + layout->group_count; group++) {
+        const double *values = column_values(arrays, group->fields[ROLE_CLOSE]);
+        for (size_t row = 0; values && row < arrays->table->row_count; row++)
+            if (isinf(values[row]))
+                return FAIL_AT(&arrays->contents->warnings, (Place)row + 1, error, "the target%s%.100s is infinite",
+                               group->ticker ? " of " : "", group->ticker ? group->ticker : "");
+    }
+    return true;
+}
+
 bool arrays_read(const ArrayTable *table, const Choices *choices, Contents *contents, Error *error) {
     if (!table->name) return FAIL_USAGE(error, "a table has no name");
     Arrays arrays = {.table = table, .contents = contents, .key_count = table->symbol_codes ? 2 : 1};
     bool ok = contents_start(contents, table->name, true, error) && check_table(table, error) &&
               describe_columns(&arrays, choices, error) && find_layout(&arrays, choices, error) &&
-              assign_rows(&arrays, error) && (is_side_by_side(&arrays.layout) || list_rows(&arrays, error)) &&
+              (!choices->of_targets || check_targets(&arrays, error)) && assign_rows(&arrays, error) &&
+              (is_side_by_side(&arrays.layout) || list_rows(&arrays, error)) &&
               run_jobs((contents->list.count + SERIES_A_JOB - 1) / SERIES_A_JOB, fill_series, &arrays, error) &&
               contents_describe(contents, &arrays.layout, error);
     contents->summary.encoding = contents->summary.dates = "";

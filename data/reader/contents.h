@@ -11,6 +11,7 @@ typedef struct {
     char *path; /* what a market with no symbol is named after */
     bool is_table, is_wide, has_clock;
     bool is_no_table, is_skipped; /* it has no rows of bars at all; and that is no error */
+    bool has_times;               /* a column of them was found, whatever failed later */
     int64_t written;              /* when it last was */
     Buffer fitting_columns;       /* see describe_fitting_order */
     Buffer unwanted_names;        /* of the markets that `symbols` left out, each with its zero byte */

@@ -163,6 +163,7 @@ static bool prepare(CsvFile *file, ByteStream *stream, const Choices *choices, E
         error_add_context(error, "%s", file->source.name);
         return false;
     }
+    contents->has_times = true;
     TRY(contents_lay_out(contents, layout, choices, error));
     row_reader_start(&file->reader, layout, choices);
     if (layout->symbol != NO_COLUMN) return true;

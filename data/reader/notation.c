@@ -323,7 +323,8 @@ bool notation_number(Notation *notation, uint32_t column, bool required, double 
     if (notation->known.decimal_mark && number_parse(text, notation->known.decimal_mark, value)) return true;
     if (notation->choices->of_targets && truth_parse(text, value)) return true;
     *value = NAN;
-    return !required || number_is_missing(text) || fail_number(notation, column, error);
+    bool is_absent = notation->choices->of_targets ? number_is_blank(text) : number_is_missing(text);
+    return !required || is_absent || fail_number(notation, column, error);
 }
 
 const char *notation_describe_dates(const Notation *notation) {

@@ -202,3 +202,7 @@ bool number_is_missing(const char *text) {
     return strcmp(words, "n a") == 0 || strcmp(words, "n d") == 0 || strcmp(words, "k a") == 0 ||
            words_include("null nan na nd none nil nat n inf infinity missing undefined", words, strlen(words), false);
 }
+
+bool number_is_blank(const char *text) {
+    return number_is_missing(text) && *text != '#' && !starts_in_any_case(text + (*text == '-' || *text == '+'), "inf");
+}

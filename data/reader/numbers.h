@@ -17,3 +17,6 @@ bool truth_parse(const char *text, double *value);
 
 /* Whether the text is one of the ways to say that there is no value, such as "null", "#N/A" or nothing. */
 bool number_is_missing(const char *text);
+
+/* The same, less the marks of a calculation that failed, such as #DIV/0! and inf. */
+bool number_is_blank(const char *text);

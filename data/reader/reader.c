@@ -130,3 +130,19 @@ bool read_market_arrays(const ArrayTable *tables, uint32_t table_count, const Re
                         Error *error) {
     return read_all(&(Reader){.tables = tables}, NULL, table_count, options, reading, error);
 }
+
+bool may_hold_bars(const char *path) {
+    Error error;
+    Choices choices;
+    ContentsList list = {0};
+    locale_t previous = uselocale(c_locale());
+    ByteStream *stream = choices_create(&choices, &(ReadOptions){0}, &error) ? byte_stream_open(path, &error) : NULL;
+    Contents *contents = stream ? contents_list_add(&list, path, &error) : NULL;
+    bool may = contents &&
+               (is_zip_archive(stream) || csv_file_read(stream, &choices, contents, &error) || contents->has_times);
+    contents_list_destroy(&list);
+    byte_stream_close(stream);
+    choices_destroy(&choices);
+    uselocale(previous);
+    return may;
+}

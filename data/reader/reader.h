@@ -14,3 +14,6 @@ MUST_CHECK bool read_markets(const char *const *paths, uint32_t path_count, cons
 /* Several tables act as several files. `date_format`, `decimal` and `encoding` have nothing to act on. */
 MUST_CHECK bool read_market_arrays(const ArrayTable *tables, uint32_t table_count, const ReadOptions *options,
                                    Reading *reading, Error *error);
+
+/* Whether a file has rows with times, even if reading them would take some setting. */
+bool may_hold_bars(const char *path);

@@ -80,6 +80,13 @@ static bool has_meaning(const TableReader *reader, uint32_t meaning, uint32_t ce
     return false;
 }
 
+/* An unknown name may be a misspelling of an optional column, which would then be lost unseen. */
+static bool ignores_other_columns(const TableReader *reader) {
+    for (uint32_t i = 0; i < reader->column_count; i++)
+        if (!reader->columns[i].is_required) return false;
+    return true;
+}
+
 /* pandas writes its index first, with no name: the symbols, or else a count of the rows. */
 static bool read_header(TableReader *reader, Error *error) {
     const Rows *rows = &reader->rows;
@@ -90,7 +97,7 @@ static bool read_header(TableReader *reader, Error *error) {
         if (meaning == SYMBOLS) reader->symbol_cell = i;
         if (meaning != IGNORED && has_meaning(reader, meaning, i))
             return FAIL_AT_ROW(rows, error, "the column \"%.60s\" repeats another", rows->cells[i]);
-        if (meaning != IGNORED || !*rows->cells[i]) continue;
+        if (meaning != IGNORED || !*rows->cells[i] || ignores_other_columns(reader)) continue;
         FAIL_AT_ROW(rows, error, "the column \"%.60s\" is unknown", rows->cells[i]);
         return fail_listing_columns(reader, error);
     }
@@ -120,8 +127,7 @@ static bool find_decimal_mark(TableReader *reader, Error *error) {
 static bool read_value(const TableReader *reader, const char *text, const SymbolColumn *column, double *value,
                        Error *error) {
     const Rows *rows = &reader->rows;
-    /* A spreadsheet's #DIV/0! is a mistake, not a blank. */
-    if (number_is_missing(text) && *text != '#' && !starts_in_any_case(text + (*text == '-'), "inf"))
+    if (number_is_blank(text))
         return !column->is_required || FAIL_AT_ROW(rows, error, "the value of %s is missing", column->name);
     char mark = reader->decimal_mark;
     if (!mark && (rows->separator == ',' || !strpbrk(text, rows->separator == ';' ? ".," : ","))) mark = '.';
@@ -163,7 +169,7 @@ static bool read_row(TableReader *reader, Error *error) {
         uint32_t column = reader->meanings[i];
         if (holds_value(reader, i))
             TRY(read_value(reader, rows_cell(rows, i), &reader->columns[column], &row->values[column], error));
-        else if (column == IGNORED && i > 0 && *rows_cell(rows, i))
+        else if (column == IGNORED && i > 0 && *rows_cell(rows, i) && !ignores_other_columns(reader))
             return FAIL_AT_ROW(rows, error, "column %u has a value but no name", i + 1);
     }
     return true;

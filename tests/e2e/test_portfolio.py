@@ -96,6 +96,16 @@ def test_wide_targets_are_the_long_ones_and_strangers_are_named(evotrade):
     assert "percentages" in evotrade("backtest", "prices.csv", "--targets", "percent.csv", status=1).stderr
 
 
+@pytest.mark.sanitized
+@pytest.mark.parametrize("cell", ["inf", "-inf", "#DIV/0!"])
+def test_a_failed_calculation_among_wide_targets_is_not_taken_for_a_blank(evotrade, cell):
+    rows = [(row.time, 0.1, cell if i == 2 else 0.2) for i, row in enumerate(PANEL[:40:8])]
+    write_csv(evotrade.folder / "wide.csv", ("time", "M000", "M003"), rows)
+    prices = write_panel(evotrade.folder / "prices.csv", PANEL)
+    refusal = evotrade("backtest", prices, "--targets", "wide.csv", status=1).stderr
+    assert f'wide.csv, line 4: cannot read "{cell}" in column 3' in refusal
+
+
 def test_the_baselines_are_their_rules_through_the_reference(evotrade):
     rows = make_panel(3, 800, ragged=False)
     backtest(evotrade, rows, {rows[0].time: {"M000": 1}})

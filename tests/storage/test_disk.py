@@ -205,6 +205,7 @@ def test_no_output_replaces_an_input_or_prices_or_the_database(evotrade, prices)
     shutil.copy(prices, folder / "prices.dat")
     (folder / "link").symlink_to("prices.dat")
     (folder / "targets").write_text("time,target\n2000-03-01,1\n")
+    (folder / "needs-flags.txt").write_text("date;a;b\n01/02/2020;1,234;1\n02/02/2020;1,235;2\n")
     (folder / "settings").write_text("quiet = true\n")
     evotrade("train", "prices.dat", *SEARCH)
     evotrade("export", "-o", "strategy.json")
@@ -212,6 +213,7 @@ def test_no_output_replaces_an_input_or_prices_or_the_database(evotrade, prices)
     for command in (
         "export -o prices.dat",
         "report -o link",
+        "report -o needs-flags.txt",
         "export -o ./evotrade.db",
         "export --strategy strategy.json --format c -o strategy.json",
         "export --config settings -o settings",
@@ -220,5 +222,7 @@ def test_no_output_replaces_an_input_or_prices_or_the_database(evotrade, prices)
     ):
         assert "left as it is" in evotrade(*command.split(), status=1).stderr, command
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+    for form in ("c", "dot", "onnx", "json", "c"):
+        evotrade("export", "--format", form, "-o", "any.txt")
     for command in 2 * ["export -o strategy.json", "backtest prices.dat -o equity.csv"]:
         evotrade(*command.split())

@@ -71,11 +71,25 @@ static void a_required_value_must_be_there_if_the_row_is(void **state) {
     symbol_table_destroy(&table);
 }
 
+static void other_columns_are_ignored_where_none_is_optional(void **state) {
+    (void)state;
+    SymbolTable table;
+    assert_ok(read_symbol_table(file_of("account,symbol,price,units\nU1,A,9.5,-3\n"), &UNITS, 1, &table, &error),
+              error);
+    assert_true(table.row_count == 1 && table.rows->values[0] == -3);
+    assert_string_equal(table.rows->symbol, "A");
+    symbol_table_destroy(&table);
+    assert_fails_with(read_symbol_table(file_of("symbol,unit\nA,3\n"), &UNITS, 1, &table, &error), error,
+                      "line 1: there is no column \"units\"");
+    symbol_table_destroy(&table);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_reads_as_people_save_it),
         cmocka_unit_test(a_mistake_is_named_with_its_line),
         cmocka_unit_test(a_required_value_must_be_there_if_the_row_is),
+        cmocka_unit_test(other_columns_are_ignored_where_none_is_optional),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -74,6 +74,10 @@ static void arrays_give_the_same(void **state) {
     assert_ok(read_target_arrays(&table, reading.markets, 2, &(ReadOptions){0}, &targets, &error), error);
     assert_targets(0, "0 1.5! 1.5 1.5! 1.5 1.5 1.5");
     assert_targets(1, "-1! -1 -1= -1 -1 3!");
+    stated_targets_destroy(&targets);
+    columns[1].values = (double[]){1.5, -INFINITY, 1.5, NAN};
+    assert_fails_with(read_target_arrays(&table, reading.markets, 2, &(ReadOptions){0}, &targets, &error), error,
+                      "weights, row 2: the target of A is infinite");
 }
 
 static void what_matches_nothing_is_named_and_is_never_early(void **state) {
