@@ -274,7 +274,7 @@ static bool reserve_room(Database *database, Error *error) {
         sqlite3_file_control(database->connection, "main", SQLITE_FCNTL_SIZE_HINT, &(sqlite3_int64){size}) == SQLITE_OK)
         return true;
     database->last_cause = SQLITE_FULL;
-    return FAIL(error, "%s cannot grow; free some disk space", database->path);
+    return FAIL(error, "%s cannot grow; check the disk and its free space", database->path);
 }
 
 bool database_end(Database *database, bool ok, Error *error) {

@@ -12,6 +12,7 @@ run_tests() {
     local folder=$root/.build/$1 python=${PYTHON:-/usr/bin/python3} workers=()
     shift
     if "$python" -c 'import xdist' 2>/dev/null; then workers=(-n auto --maxprocesses 8 --dist loadfile); fi
-    ctest --test-dir "$folder" --output-on-failure -j "$(nproc)"
+    # Tests share the cores, which a thread that spins while it waits would waste.
+    OMP_WAIT_POLICY=passive ctest --test-dir "$folder" --output-on-failure -j "$(nproc)"
     EVOTRADE=$folder/evotrade "$python" -m pytest -q -rsfE -p no:cacheprovider "${workers[@]}" "$@"
 }

@@ -114,7 +114,7 @@ def test_the_run_that_filled_the_disk_can_be_deleted(small_disk, prices):
     small_disk("train", prices, *SEARCH)
     first = small_disk.json("show")
     endless = ["--population", 100, "--generations", 1000, "--record", "all", "--checkpoint-interval", 0]
-    assert "free some disk space" in small_disk("train", prices, "--islands", 2, *endless, status=1).stderr
+    assert re.search("free.* space", small_disk("train", prices, "--islands", 2, *endless, status=1).stderr)
     small_disk("runs", "--delete", 2)
     assert small_disk.json("show") == first
     assert shutil.disk_usage(small_disk.folder).free > 14 << 20

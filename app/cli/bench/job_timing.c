@@ -14,9 +14,8 @@ static bool write_market(FILE *file, uint32_t number, uint32_t bar_count, Error 
     bool ok = made_up_market_create(&market, bar_count, 0, number, error);
     const Bars *bars = &market.bars;
     for (uint32_t i = 0; ok && i < bar_count; i++)
-        fprintf(file, "%lld,M%u,%.5f,%.5f,%.5f,%.5f\n",
-                (long long)(FIRST_SECOND + bars->time[i] / MICROSECONDS_A_SECOND), number, bars->open[i], bars->high[i],
-                bars->low[i], bars->close[i]);
+        fprintf(file, "%lld,M%u,%.5f,%.5f,%.5f,%.5f\n", (long long)FIRST_SECOND + bars->time[i] / MICROSECONDS_A_SECOND,
+                number, bars->open[i], bars->high[i], bars->low[i], bars->close[i]);
     made_up_market_destroy(&market);
     return ok;
 }

@@ -63,7 +63,7 @@ static uint32_t draw_island(Interval *intervals, const Timeline *rows, uint32_t 
     uint32_t blocks = (rows->count + BLOCK_ROWS - 1) / BLOCK_ROWS, count = 0;
     uint32_t stretch = (blocks + MOST_STRETCHES - 1) / MOST_STRETCHES;
     uint32_t ancestor = inherited ? island % inherited->island_count : 0;
-    bool chosen[MOST_STRETCHES];
+    bool chosen[MOST_STRETCHES] = {false};
     deal_stretches(chosen, (blocks + stretch - 1) / stretch, island, random);
     for (uint32_t block = 0; block < blocks; block++) {
         int64_t middle = middle_of(rows, block);

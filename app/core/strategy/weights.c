@@ -33,11 +33,12 @@ static void add_profits(const Weighing *work, uint32_t member, uint32_t market, 
     const uint32_t *rows = work->rewards->timeline.rows[market];
     bool hedged = work->committee->members[member].hedged;
     float *profits = profits_of(work, member), before = signals[0], squares = 0;
-    for (uint32_t i = 0; i < work->rewards->ranges[market].count; before = signals[i++]) {
+    for (uint32_t i = 0; i < work->rewards->ranges[market].count; i++) {
         float reward = hedged ? rewards[i].hedged_reward : rewards[i].reward, signal = signals[i];
         float costs = rewards[i].cost * fabsf(signal - before) + rewards[i].rent * fabsf(signal);
         profits[rows[i]] += signal * reward - COST_SHARE * costs;
         squares += reward * reward;
+        before = signal;
     }
     *full_squares += squares;
 }
