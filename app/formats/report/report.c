@@ -33,7 +33,8 @@ static void put_mean_targets(Json *json, const Targets *targets, uint32_t market
     json_begin_array(json, NULL);
     for (size_t stretch = 0; stretch < stretches; stretch++) {
         size_t end = first_row_of(stretch + 1, stretches, timeline);
-        double sum = 0, bars = 0;
+        double sum = 0;
+        uint32_t bars = 0;
         for (; bar < count && timeline->rows[market][bar] < end; bar++, bars++)
             sum += targets->markets[market].at_open[bar + 1];
         put_rounded(json, bars > 0 ? round(1e4 * sum / bars) : NAN);
