@@ -75,6 +75,7 @@ bool offset_parse(const char *text, int32_t *seconds) { return take_offset(&text
 static bool parse_zone(const char *text, TimeOfDay *clock) {
     size_t letters = count_letters(text);
     if (letters) clock->offset_kind = OFFSET_NAMED;
+    clock->zone = text;
     for (size_t i = 0; letters && i < COUNT_OF(ZONE_NAMES); i++) {
         if (strlen(ZONE_NAMES[i].name) != letters || !starts_in_any_case(text, ZONE_NAMES[i].name)) continue;
         clock->offset_kind = OFFSET_GIVEN;

@@ -8,13 +8,14 @@ typedef enum { ORDER_DMY, ORDER_MDY, ORDER_YMD, ORDER_COUNT, ORDER_UNKNOWN = ORD
 typedef enum {
     OFFSET_NONE,
     OFFSET_GIVEN,
-    OFFSET_NAMED, /* by a name, such as IST or US/Eastern, that does not tell it */
+    OFFSET_NAMED, /* by a name, such as IST or US/Eastern, that is not one fixed offset */
 } OffsetKind;
 
 typedef struct {
     int64_t microseconds; /* since midnight */
     OffsetKind offset_kind;
-    int32_t offset; /* seconds ahead of UTC */
+    int32_t offset;   /* seconds ahead of UTC */
+    const char *zone; /* the name, within the text, where the offset is named */
 } TimeOfDay;
 
 typedef struct {

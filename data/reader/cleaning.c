@@ -30,7 +30,7 @@ static bool drop_unwanted(Contents *contents, const Choices *choices, Error *err
 static bool clean_series(void *context, size_t index, Error *error) {
     const FileCleaning *cleaning = context;
     Series *series = &cleaning->contents->list.items[index];
-    return (settle_times(series, &cleaning->choices->zone, error) &&
+    return (settle_times(series, contents_zone(cleaning->contents, &cleaning->choices->zone), error) &&
             prices_clean(series, cleaning->contents->fitting_columns.bytes, error)) ||
            series_keep_refusal(series, error);
 }

@@ -21,6 +21,7 @@ void contents_destroy(Contents *contents) {
     memory_free(contents->path);
     buffer_destroy(&contents->fitting_columns);
     buffer_destroy(&contents->unwanted_names);
+    zone_destroy(&contents->zone);
     file_summary_destroy(&contents->summary);
     warnings_destroy(&contents->warnings);
     series_list_destroy(&contents->list);

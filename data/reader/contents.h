@@ -3,6 +3,7 @@
 
 #include "data/reader/reading.h"
 #include "data/reader/series.h"
+#include "data/zone.h"
 
 /* Starts as {0}, and must not move. Its places are its own line numbers. */
 typedef struct {
@@ -15,9 +16,15 @@ typedef struct {
     int64_t written;              /* when it last was */
     Buffer fitting_columns;       /* see describe_fitting_order */
     Buffer unwanted_names;        /* of the markets that `symbols` left out, each with its zero byte */
+    Zone zone;                    /* that the rows name; it has no rules if they name none */
     ReadWarnings warnings;
     SeriesList list;
 } Contents;
+
+/* The clock of the file's times that have no offset. */
+static inline const Zone *contents_zone(const Contents *contents, const Zone *given) {
+    return contents->zone.rule_count ? &contents->zone : given;
+}
 
 /* Starts as {0}. */
 typedef struct {

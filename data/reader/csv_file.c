@@ -231,6 +231,18 @@ static bool warn_of_flaws(const CsvFile *file, Error *error) {
     return true;
 }
 
+/* `time-zone` stands in for a name that this system lacks. */
+static bool load_named_zone(const CsvFile *file, Error *error) {
+    const Notation *notation = &file->reader.notation;
+    const char *name = notation->known.zone;
+    Error cause;
+    if (!*name || zone_create(&file->contents->zone, name, &cause)) return true;
+    if (cause.kind != ERROR_USAGE) return FAIL(error, "%s", cause.message);
+    return notation->choices->has_zone ||
+           FAIL(error, "%s: the zone \"%s\" is unknown here; give it, as in `time-zone=America/Chicago`",
+                file->source.name, name);
+}
+
 static bool summarise(const CsvFile *file, Error *error) {
     FileSummary *summary = &file->contents->summary;
     summary->encoding = source_encoding(&file->source);
@@ -248,8 +260,8 @@ bool csv_file_read(ByteStream *stream, const Choices *choices, Contents *content
     TRY(contents_start(contents, byte_stream_name(stream), false, error) && ALLOCATE(file, 1, error));
     file->contents = contents;
     contents->written = byte_stream_written(stream);
-    bool ok = prepare(file, stream, choices, error) && read_batches(file, error) && warn_of_flaws(file, error) &&
-              settle_doubtful_symbols(file, error) && summarise(file, error);
+    bool ok = prepare(file, stream, choices, error) && read_batches(file, error) && load_named_zone(file, error) &&
+              warn_of_flaws(file, error) && settle_doubtful_symbols(file, error) && summarise(file, error);
     for (size_t i = 0; i < BATCH_BLOCKS; i++) records_destroy(&file->blocks[i].records);
     memory_free(file->totals);
     name_index_destroy(&file->symbols);

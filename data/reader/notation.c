@@ -38,7 +38,7 @@ static bool follows_epoch_near_1970(const Notation *notation) {
 }
 
 static bool knows_the_same(const KnownNotation *a, const KnownNotation *b) {
-    return a->orders == b->orders && a->saw_plain_date == b->saw_plain_date &&
+    return strcmp(a->zone, b->zone) == 0 && a->orders == b->orders && a->saw_plain_date == b->saw_plain_date &&
            a->saw_ordered_date == b->saw_ordered_date && a->saw_clock == b->saw_clock &&
            a->decimal_mark == b->decimal_mark && a->decimal_assumed == b->decimal_assumed &&
            a->decimal_unsettled == b->decimal_unsettled;
@@ -204,6 +204,20 @@ static void remember_iso_date(Notation *notation, const char *text, int64_t day)
     notation->last_iso_day = day;
 }
 
+/* Only a name with a slash is one zone's alone: IST is India's, Israel's and Ireland's. */
+static bool note_zone(Notation *notation, const char *name, Error *error) {
+    char *known = notation->known.zone;
+    if (!strchr(name, '/') || strlen(name) >= sizeof notation->known.zone)
+        return notation->choices->has_zone ||
+               FAIL_AT_ROW(notation->rows, error,
+                           "the zone \"%.60s\" does not tell its offset; give it, as in `time-zone=America/Chicago`",
+                           name);
+    if (!*known) memcpy(known, name, strlen(name) + 1);
+    return strcmp(known, name) == 0 ||
+           FAIL_AT_ROW(notation->rows, error,
+                       "the zone changes from %s to %s; save each zone's rows as a file of its own", known, name);
+}
+
 bool notation_time(Notation *notation, LocalTime *time, bool *found, Error *error) {
     const Layout *layout = notation->layout;
     const char *text = rows_cell(notation->rows, layout->date);
@@ -237,10 +251,7 @@ bool notation_time(Notation *notation, LocalTime *time, bool *found, Error *erro
             return FAIL_AT_ROW(notation->rows, error, "cannot read \"%.60s\" as a time of day", clock);
     }
     notation->known.saw_clock |= stamp.has_clock || layout->clock != NO_COLUMN;
-    if (stamp.clock.offset_kind == OFFSET_NAMED && !notation->choices->has_zone)
-        return FAIL_AT_ROW(
-            notation->rows, error,
-            "the time's zone has a name that does not tell its offset; give it, as in `time-zone=America/Chicago`");
+    if (stamp.clock.offset_kind == OFFSET_NAMED) TRY(note_zone(notation, stamp.clock.zone, error));
     *time = (LocalTime){day * MICROSECONDS_A_DAY + stamp.clock.microseconds,
                         stamp.clock.offset_kind == OFFSET_GIVEN ? stamp.clock.offset : NO_OFFSET};
     return true;

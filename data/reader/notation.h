@@ -18,6 +18,7 @@ typedef struct {
     bool saw_plain_date, saw_ordered_date, saw_clock;
     char decimal_mark; /* zero until a number shows it */
     bool decimal_assumed, decimal_unsettled;
+    char zone[64]; /* such as America/New_York, where the rows name one */
 } KnownNotation;
 
 typedef struct {

@@ -43,7 +43,7 @@ static bool settle_series(void *context, size_t index, Error *error) {
     for (size_t row = 0; row < series->count; row++)
         if (isnan(series->fields[ROLE_CLOSE].values[row]))
             return FAIL_AT(&reader->file.warnings, series->place[row], error, "the target is missing");
-    return settle_times(series, &reader->choices.zone, error);
+    return settle_times(series, contents_zone(&reader->file, &reader->choices.zone), error);
 }
 
 /* Percentages, prices or share counts would otherwise be traded as leverage. */

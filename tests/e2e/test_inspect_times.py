@@ -139,3 +139,20 @@ def test_a_file_that_was_written_within_its_last_bar_is_named(evotrade, seconds,
     name = save(evotrade.folder, stepping([60] * 5))
     os.utime(evotrade.folder / name, (0, 1_600_041_600 + 5 * 3600 + seconds))
     assert ("may be unfinished" in str(evotrade.json("inspect", name)["warnings"])) == is_unfinished
+
+
+def test_a_zone_that_each_row_names_is_the_files_clock(evotrade):
+    clock = ["11-07 00:30", "11-07 01:30", "11-07 01:30", "11-07 02:30"]  # summer time ends
+    named = table("time", (f"2021-{time}:00 America/New_York" for time in clock))
+    expected = [f"2021-11-07T{hour:02}:30:00Z" for hour in (4, 5, 6, 7)]
+
+    def times(content, *flags):
+        lines = evotrade("inspect", save(evotrade.folder, content), "--bars", *flags).stdout.splitlines()
+        return [line.split(",")[0] for line in lines[1:]]
+
+    assert times(named) == times(named, "--time-zone", "Asia/Tokyo") == expected
+    unknown = named.replace("America/New_York", "Nowhere/Known")
+    assert times(unknown, "--time-zone", "America/New_York") == expected
+    assert "--time-zone" in evotrade("inspect", save(evotrade.folder, unknown), status=1).stderr
+    mixed = named + "2021-11-07 09:30:00 Europe/London,104\n"
+    assert "line 6: the zone changes" in evotrade("inspect", save(evotrade.folder, mixed), status=1).stderr
