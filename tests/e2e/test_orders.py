@@ -169,6 +169,14 @@ def test_a_last_bar_is_old_by_the_markets_own_week(evotrade, as_of, flags, stale
 
 
 @pytest.mark.sanitized
+def test_orders_on_old_prices_are_warned_of_where_no_time_is_given(evotrade):
+    command = ["predict", CASES / "daily.csv", "--strategy", CASES / "strategy.json"]
+    assert evotrade.json(*command)["warnings"] == []
+    (warning,) = evotrade.json(*command, "--capital", 1000)["warnings"]
+    assert "2024-04-26T00:00:00Z, which is old" in warning
+
+
+@pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("file", "closes"), [("day-starts-1700.csv", "2024-01-30T22:00:00Z"), ("coinmarketcap.csv", "2024-04-27T00:00:00Z")]
 )

@@ -57,11 +57,15 @@ static void check_age(Checking *check, const Bars *bars) {
     bool is_vouched_for = span_is_set(check->max_age);
     uint32_t behind = bars_overdue(bars, check->latest_close, check->strategy->bar_size);
     time_format(bars->time[bars->count - 1], time);
-    if (!is_vouched_for && *check->task->settings.as_of && behind == 0 &&
-        bars_overdue(bars, check->now, check->strategy->bar_size) > FORGIVEN_BARS) {
+    bool is_old =
+        !is_vouched_for && behind == 0 && bars_overdue(bars, check->now, check->strategy->bar_size) > FORGIVEN_BARS;
+    if (is_old && *check->task->settings.as_of) {
         task_warn(check->task, "%s is stale: its last bar, %s, closed %s before the time of `as-of`", bars->market,
                   time, format_age(check->now - last_close(bars), age));
         check->stale = true;
+    } else if (is_old && check->task->settings.capital > 0) {
+        task_warn(check->task, "%s: its order is for the bar of %s, which is old; `as-of=now` refuses such orders",
+                  bars->market, time);
     } else if (behind > 0 && is_vouched_for) {
         task_warn(check->task, "%s lags the other markets, within `max-age`: its last bar is %s", bars->market, time);
     } else if (behind > 0) {
