@@ -31,11 +31,13 @@ function showRolling() {
 }
 
 function showDrawdowns({ period, drawdowns, rows }) {
-  const when = (time) => moment(time).slice(0, 16);
+  // The time of day goes under its date where the table is narrow.
+  const when = (time) => element("td", { class: "when" },
+    moment(time).slice(0, 16).split(" ").flatMap((part, i) => [i ? " " : "", element("time", {}, part)]));
   fill(byId("drawdowns-note"), drawdowns.length ? "The deepest" : "There were none", ` in the ${period} period.`);
   fillTable(byId("drawdowns"), [["Depth", "Peak", "Trough", "Regained", "Length"].map((name) => heading(name))],
     drawdowns.map(({ peak, trough, end, depth }) =>
-      element("tr", {}, cell(percent(depth), "loss"), cell(when(peak)), cell(when(trough)), cell(exists(end) ? when(end) : "not yet"),
+      element("tr", {}, cell(percent(depth), "loss"), when(peak), when(trough), exists(end) ? when(end) : cell("not yet"),
         cell(duration((end ?? rows.at(-1)[TIME]) - peak)))));
 }
 
