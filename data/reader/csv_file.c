@@ -231,15 +231,12 @@ static bool warn_of_flaws(const CsvFile *file, Error *error) {
     return true;
 }
 
-/* `time-zone` stands in for a name that this system lacks. */
 static bool load_named_zone(const CsvFile *file, Error *error) {
-    const Notation *notation = &file->reader.notation;
-    const char *name = notation->known.zone;
+    const char *name = file->reader.notation.known.zone;
     Error cause;
     if (!*name || zone_create(&file->contents->zone, name, &cause)) return true;
     if (cause.kind != ERROR_USAGE) return FAIL(error, "%s", cause.message);
-    return notation->choices->has_zone ||
-           FAIL(error, "%s: the zone \"%s\" is unknown here; give it, as in `time-zone=America/Chicago`",
+    return FAIL(error, "%s: the zone \"%s\" is unknown here; give it, as in `time-zone=America/Chicago`",
                 file->source.name, name);
 }
 

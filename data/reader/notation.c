@@ -207,9 +207,9 @@ static void remember_iso_date(Notation *notation, const char *text, int64_t day)
 /* Only a name with a slash is one zone's alone: IST is India's, Israel's and Ireland's. */
 static bool note_zone(Notation *notation, const char *name, Error *error) {
     char *known = notation->known.zone;
+    if (notation->choices->has_zone) return true;
     if (!strchr(name, '/') || strlen(name) >= sizeof notation->known.zone)
-        return notation->choices->has_zone ||
-               FAIL_AT_ROW(notation->rows, error,
+        return FAIL_AT_ROW(notation->rows, error,
                            "the zone \"%.60s\" does not tell its offset; give it, as in `time-zone=America/Chicago`",
                            name);
     if (!*known) memcpy(known, name, strlen(name) + 1);
