@@ -244,8 +244,10 @@ static void goes_on_to_the_same_results(void **state) {
     expect(evotrade(scenario->command, fault) == 0, "the unbroken run fails");
     int64_t output = checksum_of_file("output"), results = stored_results(), files = 0;
     long turns = fault->chances, stride = turns / turns_to_try() + 1, stops = 0;
-    long tried = 0;
-    for (long turn = 1 + stride / 2; turn <= turns; turn += stride, tried++) {
+    long tried = 0, sampled = (turns - stride / 2 + stride - 1) / stride;
+    /* Some failures do no harm. If the sample holds only those, it goes on from the first turn until one does. */
+    for (; tried < sampled || (stops == 0 && tried < sampled + turns); tried++) {
+        long turn = tried < sampled ? 1 + stride / 2 + tried * stride : 1 + tried - sampled;
         start_from(&first);
         *fault = (Fault){.site = test->site, .lasting = test->lasting, .turn = turn};
         int status = evotrade(scenario->command, fault);
