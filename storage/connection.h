@@ -103,7 +103,7 @@ MUST_CHECK bool format_migrate(Database *database, Error *error);
 MUST_CHECK bool convert_format_1(Database *database, Error *error);
 
 /* Stores up to FITNESS_A_ROW of an island's members. */
-enum { FITNESS_A_ROW = 16 };
+enum { FITNESS_A_ROW = 64 };
 MUST_CHECK bool fitness_save(Database *database, IslandKey key, Range members, const FitnessRow *rows,
                              bool counts_trades, Error *error);
 

@@ -1,21 +1,44 @@
 #include "storage/generations.h"
 
+#include <string.h>
+
 #include "storage/connection.h"
 
 #define ISLAND_KEY(key) as_integer((key).run_id), as_integer((key).generation), as_integer((key).island)
 
+/* Padded with zeros. printf would take longer than all the rest of the writing. */
+static void put_digits(char *text, uint64_t value, size_t width) {
+    for (; width >= 2; value /= 100) {
+        text[--width] = (char)('0' + (uint32_t)(value % 100) % 10);
+        text[--width] = (char)('0' + (uint32_t)(value % 100) / 10);
+    }
+    if (width > 0) text[0] = (char)('0' + value);
+}
+
 bool fitness_save(Database *database, IslandKey key, Range members, const FitnessRow *rows, bool counts_trades,
                   Error *error) {
-    enum { SHARED = 5, COUNT_BITS = 14 };
-    Parameter values[SHARED + 2 * FITNESS_A_ROW] = {ISLAND_KEY(key), as_integer(members.first),
-                                                    as_integer(members.count)};
+    enum { FITNESS_DIGITS = 10, MOST_COUNT_DIGITS = 20 };
+    char digits[FITNESS_A_ROW * (FITNESS_DIGITS + MOST_COUNT_DIGITS)];
+    uint64_t counts[FITNESS_A_ROW], base = 1, largest = 0;
+    size_t width = FITNESS_DIGITS + 1;
+    for (uint32_t i = 0; i < members.count; i++) base = MAX(base, 1U + MAX(rows[i].nodes, rows[i].connections));
     for (uint32_t i = 0; i < members.count; i++) {
-        int64_t trades = counts_trades ? (int64_t)rows[i].trades + 1 : 0;
-        values[SHARED + i] = as_real(rows[i].fitness);
-        values[SHARED + FITNESS_A_ROW + i] =
-            as_integer((trades << COUNT_BITS | rows[i].nodes) << COUNT_BITS | rows[i].connections);
+        uint64_t trades = counts_trades ? (uint64_t)rows[i].trades + 1 : 0;
+        counts[i] = (trades * base + rows[i].nodes) * base + rows[i].connections;
+        largest = MAX(largest, counts[i]);
     }
-    return statement_run(database, "add_fitness", (Parameters){values, COUNT_OF(values)}, error);
+    for (; largest >= 10; largest /= 10) width++;
+    for (uint32_t i = 0; i < members.count; i++) {
+        uint32_t bits;
+        memcpy(&bits, &rows[i].fitness, sizeof bits);
+        put_digits(digits + i * width, bits, FITNESS_DIGITS);
+        put_digits(digits + i * width + FITNESS_DIGITS, counts[i], width - FITNESS_DIGITS);
+    }
+    return statement_run(database, "add_fitness",
+                         WITH(ISLAND_KEY(key), as_integer(members.first), as_integer(members.count),
+                              as_integer((int64_t)width), as_integer((int64_t)base),
+                              as_blob(digits, members.count * width)),
+                         error);
 }
 
 bool database_add_island(Database *database, const IslandRow *island, const FitnessRow *members, Error *error) {

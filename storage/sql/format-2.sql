@@ -70,9 +70,17 @@ CREATE TABLE stored_warnings (
     UNIQUE (run_id, warning)
 );
 
--- A view joins a row of sixteen to these, and so gives sixteen rows.
+-- A view joins a row of many values to these, and so gives a row for each.
 CREATE TABLE stored_slots (slot INTEGER PRIMARY KEY);
-INSERT INTO stored_slots VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9), (10), (11), (12), (13), (14), (15);
+WITH RECURSIVE slots(slot) AS (SELECT 0 UNION ALL SELECT slot + 1 FROM slots WHERE slot < 63)
+INSERT INTO stored_slots SELECT slot FROM slots;
+
+-- What the last bit of a finite float32 is worth, by its exponent's bits. Doubling is exact, where parsing may not be.
+CREATE TABLE stored_powers (exponent INTEGER PRIMARY KEY, power REAL NOT NULL);
+WITH RECURSIVE powers(exponent, power) AS (
+    SELECT 0, 1.0 / (1 << 50) / (1 << 50) / (1 << 49)
+    UNION ALL SELECT exponent + 1, power * (1 + (exponent > 0)) FROM powers WHERE exponent < 254)
+INSERT INTO stored_powers SELECT exponent, power FROM powers;
 
 -- Up to sixteen points of a series. Point n is at (start + tn) * unit microseconds, and has the values an, bn and cn:
 --   kind 0, equity: equity, its log, the position;   1, decisions: the target, the decision;   2, targets: the target;
@@ -97,18 +105,18 @@ CREATE TABLE stored_series (
     PRIMARY KEY (kind, network_id, market, period, first_point)
 );
 
--- Up to sixteen members of an island. fn is a member's fitness, and kn is (trades + 1) * 2^28 + nodes * 2^14 +
--- connections. A signal makes no trades, and has 0 for that part.
+-- Up to 64 members of an island, with `width` decimal digits for each: ten for the bits of its fitness, and the rest
+-- for ((trades + 1) * base + nodes) * base + connections. A signal makes no trades, and has 0 for trades + 1.
+-- A column for each value takes twice as long to write, and views may not call JSON functions in an untrusted schema.
 CREATE TABLE stored_fitness_rows (
     run_id INTEGER,
     generation INTEGER,
     island INTEGER,
     first_member INTEGER,
     members INTEGER NOT NULL,
-    f0 REAL, f1 REAL, f2 REAL, f3 REAL, f4 REAL, f5 REAL, f6 REAL, f7 REAL,
-    f8 REAL, f9 REAL, f10 REAL, f11 REAL, f12 REAL, f13 REAL, f14 REAL, f15 REAL,
-    k0 INT, k1 INT, k2 INT, k3 INT, k4 INT, k5 INT, k6 INT, k7 INT,
-    k8 INT, k9 INT, k10 INT, k11 INT, k12 INT, k13 INT, k14 INT, k15 INT,
+    width INTEGER NOT NULL,
+    base INTEGER NOT NULL,
+    digits BLOB NOT NULL,
     PRIMARY KEY (run_id, generation, island, first_member)
 ) WITHOUT ROWID;
 
@@ -201,17 +209,13 @@ CREATE VIEW inputs AS
 SELECT run_id, name AS market, bars, first_time, last_time FROM stored_markets WHERE is_input;
 
 CREATE VIEW fitness AS
-SELECT run_id, generation, island, member, fitness, nullif(counts >> 28, 0) - 1 AS trades,
-       counts >> 14 & 16383 AS nodes, counts & 16383 AS connections
-FROM (SELECT run_id, generation, island, first_member + slot AS member,
-       CASE slot
-           WHEN 0 THEN f0 WHEN 1 THEN f1 WHEN 2 THEN f2 WHEN 3 THEN f3 WHEN 4 THEN f4 WHEN 5 THEN f5
-           WHEN 6 THEN f6 WHEN 7 THEN f7 WHEN 8 THEN f8 WHEN 9 THEN f9 WHEN 10 THEN f10 WHEN 11 THEN f11
-           WHEN 12 THEN f12 WHEN 13 THEN f13 WHEN 14 THEN f14 WHEN 15 THEN f15 END AS fitness,
-       CASE slot
-           WHEN 0 THEN k0 WHEN 1 THEN k1 WHEN 2 THEN k2 WHEN 3 THEN k3 WHEN 4 THEN k4 WHEN 5 THEN k5
-           WHEN 6 THEN k6 WHEN 7 THEN k7 WHEN 8 THEN k8 WHEN 9 THEN k9 WHEN 10 THEN k10 WHEN 11 THEN k11
-           WHEN 12 THEN k12 WHEN 13 THEN k13 WHEN 14 THEN k14 WHEN 15 THEN k15 END AS counts
+SELECT run_id, generation, island, member,
+       (1 - 2 * (bits >> 31)) * ((bits & 0x7fffff) + ((bits & 0x7f800000 != 0) << 23))
+           * (SELECT power FROM stored_powers WHERE exponent = bits >> 23 & 255) AS fitness,
+       nullif(counts / base / base, 0) - 1 AS trades, counts / base % base AS nodes, counts % base AS connections
+FROM (SELECT run_id, generation, island, first_member + slot AS member, base,
+             CAST(substr(digits, slot * width + 1, 10) AS INTEGER) AS bits,
+             CAST(substr(digits, slot * width + 11, width - 10) AS INTEGER) AS counts
       FROM stored_fitness_rows CROSS JOIN stored_slots ON slot < members);
 
 CREATE VIEW networks AS

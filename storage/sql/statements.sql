@@ -92,7 +92,7 @@ DELETE FROM stored_series WHERE rowid IN (
     WHERE kind IN stored_slots AND network_id BETWEEN ?1 * 1000000000000 AND (?1 + 1) * 1000000000000 - 1 LIMIT 1000);
 -- name: drop_some_fitness
 DELETE FROM stored_fitness_rows WHERE run_id = ?1 AND (generation, island, first_member) IN (
-    SELECT generation, island, first_member FROM stored_fitness_rows WHERE run_id = ?1 LIMIT 1000);
+    SELECT generation, island, first_member FROM stored_fitness_rows WHERE run_id = ?1 LIMIT 250);
 -- name: drop_some_networks
 DELETE FROM stored_networks WHERE network_id IN (SELECT network_id FROM stored_networks WHERE run_id = ?1 LIMIT 200);
 
@@ -175,9 +175,7 @@ SELECT blob_id FROM stored_checkpoints WHERE run_id = ?1 AND generation = ?2;
 -- name: add_generation
 INSERT INTO stored_generations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8);
 -- name: add_fitness
-INSERT INTO stored_fitness_rows VALUES (?, ?, ?, ?, ?,
-    ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
-    ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+INSERT INTO stored_fitness_rows VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8);
 -- name: add_network
 INSERT INTO stored_networks VALUES (?1, ?2, ?3, ?4, ?5, ?6);
 -- name: load_progress

@@ -211,7 +211,8 @@ def test_a_walk_forward_says_first_how_much_it_will_store(evotrade, lag, model):
     database = evotrade.folder / "evotrade.db"
     before = database.stat().st_size
     notes = evotrade("validate", "--walk-forward", 6).stderr
-    estimate = 1e6 * float(re.search(r"estimated ([\d.]+) MB", notes)[1])
+    number, unit = re.search(r"estimated ([\d.]+) ([kM])B", notes).groups()
+    estimate = float(number) * {"k": 1e3, "M": 1e6}[unit]
     assert estimate == pytest.approx(database.stat().st_size - before, rel=0.25)
     assert "may store" not in notes
 

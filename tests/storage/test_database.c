@@ -83,7 +83,7 @@ static void the_fitness_view_gives_each_float_back_exactly(void **state) {
         {NAN, UINT32_MAX, 1020, 8192}, {0, 0, 0, 0}, {-1e9F, 1, 2, 3}, {0x1p-39F, 0, 0, 0}};
     Random random = {5, 0};
     for (uint32_t i = 4; i < COUNT; i++)
-        members[i] = (FitnessRow){ldexpf(random_bell(&random), (int)random_below(&random, 54) - 24), i, 7, 9};
+        members[i] = (FitnessRow){ldexpf(random_bell(&random), (int)random_below(&random, 275) - 150), i, 7, 9};
     IslandRow island = {.key = {run_id, 1, 0}, .member_count = COUNT, .counts_trades = true};
     assert_ok(database_add_island(database, &island, members, &error), error);
     commit();

@@ -106,4 +106,4 @@ def test_deleting_every_run_leaves_only_its_looks(evotrade, model):
     evotrade("runs", "--delete", 1)
     tables = [name for (name,) in evotrade.sql("SELECT name FROM sqlite_master WHERE type = 'table'")]
     filled = {name for name in tables if evotrade.sql(f"SELECT 1 FROM {name} LIMIT 1")}
-    assert filled == {"stored_looks", "stored_slots", "sqlite_sequence"}
+    assert filled == {"stored_looks", "stored_slots", "stored_powers", "sqlite_sequence"}

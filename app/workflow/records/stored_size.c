@@ -4,7 +4,7 @@
 
 /* Bytes, with each row's share of its key and of its page's slack. */
 static const double FITNESS_BYTES = 18, GENOME_BYTES = 800, CHECKPOINT_BYTES = 150, EQUITY_BYTES = 22,
-                    DECISION_BYTES = 8, TARGET_BYTES = 14, TRADE_BYTES = 36;
+                    DECISION_BYTES = 13, TARGET_BYTES = 14, TRADE_BYTES = 36;
 
 /* On real markets a decision changes in 0.15 to 0.4 of the bars. */
 static const double CHANGES_A_BAR = 0.4, TRADES_A_BAR = 0.3;
