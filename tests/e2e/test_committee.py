@@ -110,6 +110,12 @@ def test_the_targets_keep_to_the_positions_and_the_cap(evotrade, positions):
     assert (targets.sum(axis=1).abs().max() < 1e-9) == (positions == "neutral")
 
 
+def test_a_cap_that_leaves_the_risk_short_is_said(evotrade, table):
+    for cap, is_said in ((0.1, True), (50, False)):
+        run = train(evotrade, table, "--max-leverage", cap)
+        assert (run["train"]["volatility"] < 0.07) == is_said == ("higher --max-leverage" in " ".join(run["warnings"]))
+
+
 def test_a_wider_buffer_trades_less(evotrade, table):
     turnovers = [train(evotrade, table, "--buffer", buffer)["test"]["turnover"] for buffer in (0, 0.1, 1)]
     assert turnovers[0] > turnovers[1] > turnovers[2] > 0

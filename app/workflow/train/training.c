@@ -95,6 +95,17 @@ static void warn_of_idleness(Training *training) {
                   traded > 1 ? " in nearly every market" : "");
 }
 
+/* Sizes are fitted to give the risk in training, so only the cap can leave it well short. */
+static void warn_of_cap(Training *training) {
+    const CommitteeSettings *settings = &training->basis.settings.committee;
+    double volatility = training->results.periods[PERIOD_TRAIN].own.figures.of[FIGURE_VOLATILITY];
+    if (training->run.strategy.model == MODEL_COMMITTEE && volatility > 0 && volatility < 0.7 * settings->risk)
+        task_warn(training->task,
+                  "the cap of %g on leverage held the volatility in training to %s, short of the `risk` of %s; calm "
+                  "markets need a higher `max-leverage`",
+                  settings->max_leverage, format_percent(volatility, 1).text, format_percent(settings->risk, 1).text);
+}
+
 static bool take_results(Training *training, Error *error) {
     Run *run = &training->run;
     bool is_champion = run->strategy.model == MODEL_CHAMPION;
@@ -106,6 +117,7 @@ static bool take_results(Training *training, Error *error) {
     TRY(run_replay(run, &training->results, error));
     if (is_champion) warn_of_disagreement(training->task, run, training->scores, &training->results);
     warn_of_idleness(training);
+    warn_of_cap(training);
     for (Period period = 0; period < PERIOD_COUNT; period++)
         warn_of_short_span(training->task, PERIOD_NAMES[period], replay_curve(&training->results.periods[period].own));
     return true;
