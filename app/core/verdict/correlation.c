@@ -1,22 +1,30 @@
 #include "app/core/verdict/correlation.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 #include "data/base/memory.h"
 
-static double centre(float *values, size_t count) {
-    double sum = 0, sizes = 0;
-    for (size_t i = 0; i < count; i++) sum += values[i];
-    float mean = (float)(sum / (double)count);
-    for (size_t i = 0; i < count; i++) {
-        values[i] -= mean;
-        sizes += fabsf(values[i]);
-    }
-    return sizes / (double)count;
+/* Several running sums, so that no addition waits for the one before. */
+static inline double mean_of(const float *values, size_t count, bool of_sizes) {
+    enum { LANES = 8 };
+    double sums[LANES] = {0}, sum = 0;
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        for (size_t lane = 0; lane < LANES; lane++) sums[lane] += of_sizes ? fabsf(values[i + lane]) : values[i + lane];
+    for (; i < count; i++) sum += of_sizes ? fabsf(values[i]) : values[i];
+    for (size_t lane = 0; lane < LANES; lane++) sum += sums[lane];
+    return sum / (double)count;
+}
+
+static void centre(float *values, size_t count) {
+    float mean = (float)mean_of(values, count, false);
+    for (size_t i = 0; i < count; i++) values[i] -= mean;
 }
 
 void centre_and_clip(float *values, size_t count) {
-    float limit = (float)(4 * centre(values, count));
+    centre(values, count);
+    float limit = (float)(4 * mean_of(values, count, true));
     for (size_t i = 0; i < count; i++) values[i] = MAX(MIN(values[i], limit), -limit);
     centre(values, count);
 }

@@ -195,16 +195,24 @@ static bool check_market(void *context, size_t market, Error *error) {
     if (bars->count < FEWEST_BARS || bars->is_input) return true;
     TRY(ALLOCATE(scratch.x, 2 * (size_t)bars->count, error));
     scratch.y = scratch.x + bars->count;
-    defects->of[DEFECT_COPIED] = find_copies(bars);
-    defects->of[DEFECT_AVERAGED] = find_averaged_opens(bars);
-    defects->of[DEFECT_INTERPOLATED] = find_interpolation(bars);
-    find_dependence(bars, scratch, defects);
+    DefectSign reordering = {0};
+#pragma omp parallel sections if (bars->count > BARS_WORTH_THREADS)
+    {
+        find_dependence(bars, scratch, defects);
+#pragma omp section
+        {
+            defects->of[DEFECT_COPIED] = find_copies(bars);
+            defects->of[DEFECT_AVERAGED] = find_averaged_opens(bars);
+            defects->of[DEFECT_INTERPOLATED] = find_interpolation(bars);
+            if (!bars_have_closes_only(bars)) reordering = find_reordering(bars);
+        }
+    }
     /* Each of those would also pass for the vaguer defects. */
     if (defects->of[DEFECT_COPIED].found || defects->of[DEFECT_AVERAGED].found ||
         defects->of[DEFECT_INTERPOLATED].found)
         defects->of[DEFECT_SMOOTHED].found = false;
-    else if (!bars_have_closes_only(bars))
-        defects->of[DEFECT_REORDERED] = find_reordering(bars);
+    else
+        defects->of[DEFECT_REORDERED] = reordering;
     for (uint32_t i = 0; i < bars->extra_count && !defects->of[DEFECT_LEAK].found; i++)
         if (is_read(bars, &bars->extras[i], search->features))
             defects->of[DEFECT_LEAK] = find_leak(bars, &bars->extras[i], scratch);
