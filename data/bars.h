@@ -24,11 +24,10 @@ typedef struct {
  * - A resampled bar has 00:00 UTC of its period's first date. */
 typedef struct {
     char *market; /* the symbol, else the file's name */
-    uint32_t count;
+    uint32_t count, extra_count;
     int64_t *time;                              /* [count] microseconds since 1970, rising */
     double *open, *high, *low, *close, *volume; /* [count]; volume is zero where the file has none */
-    uint32_t extra_count;
-    ExtraColumn *extras;
+    ExtraColumn *extras;                        /* [extra_count] */
     int64_t *close_time;      /* [count] the instant, in UTC and rising, from which all of the bar is known */
     double *spread;           /* [count] at the open, not negative, in the file's own unit; or NULL */
     double *funding;          /* [count] the rate settled at the open; or NULL */

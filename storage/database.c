@@ -209,7 +209,7 @@ static bool catch_up_in_memory(Database *database, Error *error) {
 
 /* Reading needs no room on the disk and no leave to write, and leaves no file behind. */
 static bool set_up_reading(Database *database, Error *error) {
-    int format;
+    int format = 0;
     bool writable = database_is_writable(database->real_path);
     if (writable && !unprotect_log(database, error)) writable = false;
     bool frozen = !writable && log_is_empty(database);

@@ -41,7 +41,7 @@ int main(int count, char **words) {
     EvotradeStatus status = evotrade_run(request, &result);
     size_t size;
     const char *output = evotrade_output(result, &size);
-    fwrite(output, 1, size, stdout);
+    if (fwrite(output, 1, size, stdout) != size) return 8;
     fputs(evotrade_error(request), stdout);
     evotrade_result_free(result);
     evotrade_request_free(request);

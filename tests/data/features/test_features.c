@@ -210,13 +210,13 @@ static void tail_of_a_history_gives_the_same_bits(void **state) {
         uint32_t cut = 1 + random_below(&random, 150), warm_up = feature_set_warm_up(&set);
         ExtraColumn extra = {.name = "x", .values = bars.extras[0].values + cut};
         Bars tail = {.market = bars.market,
-                     BAR_COUNT - cut,
-                     bars.time + cut,
-                     bars.open + cut,
-                     bars.high + cut,
-                     bars.low + cut,
-                     bars.close + cut,
-                     bars.volume + cut,
+                     .count = BAR_COUNT - cut,
+                     .time = bars.time + cut,
+                     .open = bars.open + cut,
+                     .high = bars.high + cut,
+                     .low = bars.low + cut,
+                     .close = bars.close + cut,
+                     .volume = bars.volume + cut,
                      .extra_count = 1,
                      .extras = &extra};
         FeatureTables whole = compute(name_of(kind), &bars), part = compute(name_of(kind), &tail);

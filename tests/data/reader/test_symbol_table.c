@@ -15,8 +15,8 @@ static void it_reads_as_people_save_it(void **state) {
     (void)state;
     static const char *const FORMS[] = {
         "symbol,fee,lot\nNA,0.0005,\n007,,1000\n",
-        "\ufeffCosts, 2024\r\n\r\n\"Lot\",\"Ticker\",\"Fee\",\"Carry "
-        "Long\"\r\n,NA,5bp,n/a\r\n,,,\r\n\"1,000\",007,,\r\n",
+        ("\ufeffCosts, 2024\r\n\r\n\"Lot\",\"Ticker\",\"Fee\",\"Carry "
+         "Long\"\r\n,NA,5bp,n/a\r\n,,,\r\n\"1,000\",007,,\r\n"),
         "# from the broker\nSymbol;Fee;Lot;\rNA;0,05 %;-;\r007;;1.000;",
         ",fee,carry_long,lot\nNA,5e-4,NaN\n007,,,1000.0\n",
         "\tsymbol\tfee\tlot\n0\tNA\t5 bps\n1\t007\t\t1000\n",
