@@ -52,13 +52,19 @@ def test_another_connection_keeps_its_lock(python):
 
 def test_ctrl_c_saves_the_run_and_raises(tmp_path):
     endless = SMALL | {"generations": 10**6}
-    program = f"try: et.train(bars, **{endless})\nexcept KeyboardInterrupt: print(et.load().status)"
-    with subprocess.Popen(
-        [sys.executable, "-c", START + program], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as child:
+    program = f"""
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
+try: et.train(bars, **{endless})
+except KeyboardInterrupt: print(et.load().status)
+"""
+    child = subprocess.Popen([sys.executable, "-c", START + program], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    try:
         wait_for_generation(tmp_path / "evotrade.db", 2)
         child.send_signal(signal.SIGINT)
         printed, warned = child.communicate(timeout=120)
+    finally:
+        child.kill()
     assert printed == b"interrupted\n" and b"go on with: evotrade.load(run=1).resume()" in warned
     with pytest.warns(et.EvotradeWarning, match="interrupted"):
         run = et.load()

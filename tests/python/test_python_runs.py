@@ -181,6 +181,18 @@ def test_values_may_be_pythons_own():
     assert stored == ["70/0/30", "AAA,CCC", True, 3, 0.1, 0.0007]
 
 
+@pytest.mark.parametrize(("seconds", "text"), [(30, "30s"), (5400, "90min"), (14400, "4h"), (864000, "10d")])
+def test_timedelta_serves_wherever_a_span_does(seconds, text):
+    span = pd.Timedelta(seconds=seconds)
+    closes = pd.Series(100.0 + np.arange(600) % 7, pd.date_range("2020-01-01", periods=600, freq=span / 10))
+    resampled = et.read(closes, resample=span)
+    assert resampled.equals(et.read(closes, resample=text)) and resampled.index[2] - resampled.index[1] == span
+    run = et.train(BARS, time_budget=span, **SMALL)
+    assert len(run.validate(walk_forward=2, step=pd.Timedelta(days=100)).folds) == 2
+    with pytest.raises(et.Error, match="max_age"):
+        run.predict(BARS, max_age=span)
+
+
 def test_keywords_and_help_come_from_the_settings_table():
     assert {"from_", "max_leverage", "add_features"} <= set(inspect.signature(et.train).parameters)
     assert "capital" in inspect.signature(et.Run.predict).parameters

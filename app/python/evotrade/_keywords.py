@@ -20,6 +20,7 @@ from ._library import Setting, decode, library, suggest
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 DEFAULT_MODEL = "committee"
+SECONDS_IN = {"d": 86400, "h": 3600, "min": 60, "s": 1}
 
 # These choose what the command line prints, or are arguments and functions here.
 NOT_KEYWORDS = {"bars", "csv", "delete", "help", "holdings", "json", "targets", "trades"}
@@ -71,6 +72,12 @@ def takes_settings(command: str, without: Iterable[str] = ()) -> Callable[[Funct
     return describe
 
 
+def _spell_span(seconds: float) -> str:
+    """In the largest unit of which it is a whole number, since a bar size must be whole."""
+    unit = next((unit for unit, size in SECONDS_IN.items() if seconds % size == 0), "s")
+    return f"{seconds / SECONDS_IN[unit]:.15g}{unit}"
+
+
 def _spell(name: str, value: Any) -> str:
     """A value, as the command line would have it."""
     if isinstance(value, (str, os.PathLike)):
@@ -78,7 +85,7 @@ def _spell(name: str, value: Any) -> str:
     if isinstance(value, (bool, np.bool_)):
         return str(value).lower()
     if isinstance(value, (datetime.timedelta, np.timedelta64)):
-        return f"{pd.Timedelta(value).total_seconds() / 60:.15g}min"
+        return _spell_span(pd.Timedelta(value).total_seconds())
     if isinstance(value, numbers.Integral):
         return str(int(value))
     if isinstance(value, numbers.Real):

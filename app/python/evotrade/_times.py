@@ -1,5 +1,6 @@
 """Times as pandas holds them, and as the library takes them."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,8 +25,7 @@ def holds_times(values: "pd.Index[Any]") -> bool:
         return True
     if values.dtype.kind not in "OU" or values.isna().all():
         return False
-    head = values.dropna()[:100]
-    return bool(pd.Series(head.astype(str)).str.match(ISO_DATE).all())
+    return all(re.match(ISO_DATE, str(value)) for value in values.dropna()[:100])
 
 
 def _count(naive: "pd.Index[Any]") -> NDArray[np.int64]:
