@@ -147,7 +147,9 @@ static bool inspect(Task *task, Reading *reading, Error *error) {
     TRY(read_task_markets(task, AS_READ, true, reading, error) &&
         warn_of_flawed_data(task, reading->markets, reading->market_count, NULL, error));
     const char *words = strstr(task->description, " inspect "); /* of a command line, all of which suit `train` too */
-    if (words && !as_rows && !settings->json) task_hint(task, "Next: `train` %s", words + strlen(" inspect "));
+    if (words && !as_rows && !settings->json)
+        task_hint(task, "Next: `train` %s%s", words + strlen(" inspect "),
+                  reading->market_count > 1 ? " `model=committee`" : "");
     put_reading(&task->json, reading);
     return as_rows ? give_bar_rows(task, reading, &features, error) : page_reading(task, reading, error);
 }

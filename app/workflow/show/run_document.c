@@ -190,8 +190,11 @@ static bool page_run(Page *page, const RunFacts *facts, bool each_market, Error 
                    several && !each_market ? " `each-market` shows every market." : "");
     if (several && each_market) TRY(page_each_market(page, facts, error));
     TRY(page_explanation(page, &facts->loaded.strategy, each_market, error));
-    page_verdict(page, "Verdict", &conclusions->verdict);
-    page_evidence(page, &conclusions->verdict);
+    if (conclusions->verdict.finding != FINDING_UNTESTED ||
+        !conclusions->walk.id) { /* else the walk has the only one */
+        page_verdict(page, "Verdict", &conclusions->verdict);
+        page_evidence(page, &conclusions->verdict);
+    }
     page_validations(page, conclusions);
     return true;
 }
