@@ -5,7 +5,10 @@ set(parts evotrade_app evotrade_data evotrade_gpu evotrade_storage evotrade_base
 file(GLOB interface_sources CONFIGURE_DEPENDS workflow/library/*.c)
 add_library(evotrade_shared SHARED ${interface_sources})
 target_link_libraries(evotrade_shared PRIVATE evotrade_app)
-target_link_options(evotrade_shared PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map LINKER:-z,defs)
+target_link_options(evotrade_shared PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+if(NOT EVOTRADE_SANITIZE) # clang leaves a sanitizer's functions for the program to bring
+  target_link_options(evotrade_shared PRIVATE LINKER:-z,defs)
+endif()
 set_target_properties(evotrade_shared PROPERTIES OUTPUT_NAME evotrade LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(SKBUILD)
   return()
