@@ -59,13 +59,24 @@ def damage(database, generator):
 def test_a_damaged_cell_crashes_no_command(evotrade):
     database, sound = evotrade.folder / "evotrade.db", gzip.decompress(FIXTURE.read_bytes())
     write_panel(evotrade.folder / "panel.csv")
-    statuses = set()
+    statuses, crashes = set(), []
     for seed in range(int(os.environ.get("EVOTRADE_DAMAGES", "12"))):
         database.write_bytes(sound)
         statement = damage(database, random.Random(seed))
         for command in COMMANDS if statement else []:
             result = evotrade(*command.split(), status=None, errors="replace")
             has_message = result.returncode in (1, 2) and "evotrade: " in result.stderr
-            assert result.returncode == 0 or has_message, (seed, statement, command, result.stderr)
+            if result.returncode != 0 and not has_message:
+                crashes.append(f"{seed}: {statement}: {command}: {result.returncode} {result.stderr}")
             statuses.add(result.returncode)
+    assert not crashes, "\n".join(crashes)
     assert {0, 1} <= statuses
+
+
+def test_a_finished_run_that_lost_its_strategy_is_refused_and_can_be_deleted(evotrade):
+    (evotrade.folder / "evotrade.db").write_bytes(gzip.decompress(FIXTURE.read_bytes()))
+    evotrade.sql("UPDATE stored_runs SET champion_id = NULL")
+    for run in (1, "committee"):
+        for command in ("show", "show --json"):
+            assert "is damaged" in evotrade(*command.split(), "--run", run, status=1).stderr
+        evotrade("runs", "--delete", run)
