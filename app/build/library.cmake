@@ -17,11 +17,12 @@ set_target_properties(evotrade_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVE
 
 # An archive has no private names, so the parts are joined into one object, and its other names made local.
 # -d gives common symbols, such as OpenMP's locks, a place, without which they would stay global.
+find_program(GNU_LINKER NAMES ld.bfd ld REQUIRED) # with clang, CMake may choose an lld that lacks these options
 set(archive ${PROJECT_BINARY_DIR}/libevotrade.a)
 list(TRANSFORM parts REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE part_files)
 add_custom_command(
   OUTPUT ${archive}
-  COMMAND ${CMAKE_LINKER} -r -d --force-group-allocation -o evotrade.o --whole-archive ${part_files}
+  COMMAND ${GNU_LINKER} -r -d --force-group-allocation -o evotrade.o --whole-archive ${part_files}
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=evotrade_* evotrade.o
   COMMAND ${CMAKE_AR} rcs ${archive} evotrade.o
   DEPENDS ${parts}
