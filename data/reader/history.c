@@ -132,7 +132,8 @@ static bool move_columns(Series *series, const Choices *choices, Bars *bars, Err
 /* What comes before the first bar or beyond `end` does no harm. */
 static bool check_breaks(Series *series, const Choices *choices, const Bars *bars, Error *error) {
     bool is_daily = is_daily_step(series->step);
-    for (const DroppedRow *row = series->dropped; row < series->dropped + series->dropped_count; row++) {
+    for (size_t i = 0; i < series->dropped_count; i++) {
+        const DroppedRow *row = &series->dropped[i];
         int64_t time = row->time + (series->stamp ? row->offset * MICROSECONDS_A_SECOND : 0);
         if (!row->is_break || time <= bars->time[0] ||
             time >= (is_daily ? choices->selection.end.local : choices->selection.end.utc))
