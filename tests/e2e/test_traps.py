@@ -51,7 +51,16 @@ def test_a_user_may_vouch_for_the_data_and_the_verdict_says_so(evotrade):
 
 
 def test_the_rollover_dip_in_real_bids_is_no_edge(evotrade, shared):
-    flags = ["--features", "return,range,hour,column:spread", "--fee", "0.2bp", "--slippage", "0.8bp", "--symbols", "AUDNZD"]
+    flags = [
+        "--features",
+        "return,range,hour,column:spread",
+        "--fee",
+        "0.2bp",
+        "--slippage",
+        "0.8bp",
+        "--symbols",
+        "AUDNZD",
+    ]
     run = evotrade.json(
         "train", shared / "markets/fx-hourly.csv.gz", *SEARCHES["champion"], *flags, "--start", "2019-01-01"
     )
