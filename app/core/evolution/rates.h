@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 /* An island never has more species; children that fit none then stay with their mothers. */
-enum { MAX_SPECIES = 128 };
+enum { MAX_SPECIES = 128, MAX_GENERATIONS = 1000000000 };
 
 typedef struct {
     uint32_t population; /* of one island */

@@ -33,8 +33,9 @@ bool checkpoint_read_start(Cursor *cursor, CheckpointHeader *header, RankedChamp
     if (cursor->failed) return FAIL(error, "the checkpoint is cut short");
     if (header->version != CHECKPOINT_VERSION)
         return FAIL(error, "the checkpoint has unknown format %u", header->version);
-    if (!is_possible(header->shape) || place[0] == 0 || place[0] > header->generation || place[1] >= header->islands ||
-        place[2] >= header->population || !isfinite(ranked->standing))
+    if (!is_possible(header->shape) || place[0] == 0 || place[0] > header->generation ||
+        header->generation > MAX_GENERATIONS || place[1] >= header->islands || place[2] >= header->population ||
+        !isfinite(ranked->standing))
         return FAIL(error, "the checkpoint's header is impossible");
     return genome_read(&ranked->champion.genome, header->shape, cursor, error);
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "app/cli/bench/workloads.h"
+#include "app/core/search/checkpoint.h"
 #include "app/core/search/packing.h"
 #include "tests/support/check.h"
 #include "tests/support/genomes.h"
@@ -137,6 +138,22 @@ static void a_trial_is_the_same_alone_as_beside_another(void **state) {
     prepared_workload_destroy(&prepared);
 }
 
+static void a_checkpoint_whose_generation_would_wrap_round_is_refused(void **state) {
+    (void)state;
+    Error error;
+    PreparedWorkload prepared = small_workload();
+    Trial trial = prepared_workload_trial(&prepared);
+    Search *search = searched(&prepared, &trial, 1, 1);
+    Buffer saved = {0};
+    assert_ok(search_save(search, 0, &saved, &error) && search_restore(search, 0, saved.bytes, saved.size, &error),
+              error);
+    memset(saved.bytes + offsetof(CheckpointHeader, generation), 0xff, sizeof(uint32_t));
+    assert_fails_with(search_restore(search, 0, saved.bytes, saved.size, &error), error, "impossible");
+    buffer_destroy(&saved);
+    search_destroy(search);
+    prepared_workload_destroy(&prepared);
+}
+
 static void packing_drops_dead_nodes_and_reuses_slots(void **state) {
     (void)state;
     Error error;
@@ -160,6 +177,7 @@ int main(void) {
         cmocka_unit_test(the_champion_is_the_first_leader_with_the_best_validation),
         cmocka_unit_test(each_islands_best_moves_to_the_next_in_the_ring),
         cmocka_unit_test(a_trial_is_the_same_alone_as_beside_another),
+        cmocka_unit_test(a_checkpoint_whose_generation_would_wrap_round_is_refused),
         cmocka_unit_test(packing_drops_dead_nodes_and_reuses_slots),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
