@@ -165,7 +165,7 @@ static bool assign_rows(Arrays *arrays, Error *error) {
 /* Lists the series' rows in its `place`, for a table of one group. */
 static bool list_rows(Arrays *arrays, Error *error) {
     const SeriesList *list = &arrays->contents->list;
-    for (Series *series = list->items; series < list->items + list->count; series++) {
+    for (Series *series = list->items; series != series_list_end(list); series++) {
         TRY(series_reserve(series, series->count, error));
         series->count = 0;
     }

@@ -15,7 +15,7 @@ typedef struct {
 /* A piece with no symbol is judged once it is joined. */
 static bool drop_unwanted(Contents *contents, const Choices *choices, Error *error) {
     SeriesList *list = &contents->list;
-    for (Series *series = list->items; series < list->items + list->count; series++) {
+    for (Series *series = list->items; series != series_list_end(list); series++) {
         series->written = contents->written;
         series->has_siblings = list->count > 1;
         series->is_dropped =
@@ -42,14 +42,14 @@ bool clean_contents(Contents *contents, const Choices *choices, Error *error) {
     TRY(run_jobs(list->count, clean_series, &(FileCleaning){contents, choices}, error));
     const Series *refused = NULL;
     size_t left = 0;
-    for (const Series *series = list->items; series < list->items + list->count; series++) {
+    for (const Series *series = list->items; series != series_list_end(list); series++) {
         if (!refused && series->refusal) refused = series;
         left += series->count > 0 && !series->refusal;
     }
     const char *name = contents->origin.name;
     if (left == 0 && refused) return FAIL(error, "%s", refused->refusal);
     if (left == 0) return FAIL(error, "%s has no bars: every row lacks a time or a price above zero", name);
-    for (Series *series = list->items; series < list->items + list->count; series++) {
+    for (Series *series = list->items; series != series_list_end(list); series++) {
         const char *symbol = series->symbol ? series->symbol : "a market";
         series->is_dropped = series->refusal || series->count == 0;
         if (series->refusal) {

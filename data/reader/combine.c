@@ -60,7 +60,7 @@ static bool take_file(Combining *all, uint32_t index, Error *error) {
     bool has_earlier = list->count > 0, one_to_one = list->count == 1 && file->list.count == 1;
     TRY(warnings_add_all(&all->warnings, &file->warnings, error) &&
         RESERVE(list->items, list->capacity, list->count + file->list.count, error));
-    for (Series *piece = file->list.items; piece < file->list.items + file->list.count; piece++) {
+    for (Series *piece = file->list.items; piece != series_list_end(&file->list); piece++) {
         piece->file = index;
         piece->warnings = (ReadWarnings){.origins = all->origins, .origin_count = all->file_count};
         for (size_t row = 0; index > 0 && row < piece->count; row++) piece->place[row] += all->origins[index].before;
@@ -132,7 +132,7 @@ static bool check_symbols(Combining *all, Error *error) {
     const Selection *selection = &all->choices->selection;
     bool *found;
     TRY(ALLOCATE(found, selection->count, error));
-    for (Series *series = all->list.items; series < all->list.items + all->list.count; series++) {
+    for (Series *series = all->list.items; series != series_list_end(&all->list); series++) {
         uint32_t entry = wanted_entry(all, series);
         series->is_dropped = entry == NO_NAME && !selection->takes_all;
         if (entry != NO_NAME) found[entry] = true;

@@ -52,6 +52,11 @@ typedef struct {
     Series *items;
 } SeriesList;
 
+/* An empty list may have no array, and C11 lets nothing be added to NULL. */
+static inline Series *series_list_end(const SeriesList *list) {
+    return list->count ? list->items + list->count : list->items;
+}
+
 /* Adds an empty series with a group's columns. Pointers into the list do not survive it. */
 MUST_CHECK bool series_list_add(SeriesList *list, const char *symbol, const Layout *layout, const Group *group,
                                 Error *error);

@@ -51,7 +51,7 @@ static bool check_sizes(const Contents *file, Error *error) {
     size_t nonzero = 0, large = 0, largest_row = 0;
     double largest = 0, first_sum = 0, last_sum = 0;
     const Series *largest_series = NULL;
-    for (const Series *series = file->list.items; series < file->list.items + file->list.count; series++) {
+    for (const Series *series = file->list.items; series != series_list_end(&file->list); series++) {
         const double *values = series->fields[ROLE_CLOSE].values;
         for (size_t row = 0; row < series->count; row++) {
             nonzero += values[row] != 0;
