@@ -53,8 +53,8 @@ static const int64_t *times_of(const Keying *keying, uint32_t market) {
 
 /* Dividing by a constant is several times as fast. */
 static int64_t start_of_period(int64_t time, int64_t period) {
-    int64_t rest = period == 1 ? 0 : period == MICROSECONDS_A_DAY ? time % MICROSECONDS_A_DAY : time % period;
-    return time - rest - (rest < 0 ? period : 0);
+    if (period == MICROSECONDS_A_DAY) return divide_down(time, MICROSECONDS_A_DAY) * period;
+    return period == 1 ? time : divide_down(time, period) * period;
 }
 
 /* A market's second bar in one period keeps its own time, so that its keys rise. */

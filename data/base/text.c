@@ -31,6 +31,8 @@ ShortText format_decimal(double value, int decimals) {
     return fabs(value) < 1e7 ? short_text("%.*f", decimals, value) : short_text("%.2e", value);
 }
 
+ShortText format_score(double value) { return isnan(value) ? short_text("none") : format_decimal(value, 2); }
+
 ShortText format_percent(double fraction, int decimals) {
     return short_text("%s%s", format_decimal(100 * fraction, decimals).text, isnan(fraction) ? "" : "%");
 }

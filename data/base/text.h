@@ -19,6 +19,9 @@ ShortText format_count(double count);
 ShortText format_size(double bytes);
 ShortText format_duration(double seconds);
 
+/* A fitness or a ratio for a sentence: two decimals, or "none". */
+ShortText format_score(double value);
+
 /* The length of the valid UTF-8 character at `text`, whose code it gives; zero if there is none. */
 size_t utf8_decode(const char *text, unsigned *code);
 bool is_utf8(const char *text);

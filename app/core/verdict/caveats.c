@@ -8,9 +8,6 @@ enum { BEST_BARS = 5 };
 
 static ShortText format_share(double share) { return share >= 0.995 ? (ShortText){"all"} : format_percent(share, 0); }
 
-/* An account that never moves has no ratio. */
-static ShortText format_ratio(double ratio) { return isnan(ratio) ? (ShortText){"none"} : format_decimal(ratio, 2); }
-
 static void weigh_best_market(const Replay *replay, Verdict *verdict) {
     uint32_t best = 0;
     for (uint32_t m = 1; m < replay->markets->count; m++)
@@ -57,8 +54,8 @@ void add_caveats(const Test *test, Verdict *verdict) {
     if (!isnan(replay->figures.of[FIGURE_SHARPE]))
         verdict_add_caveat(verdict, "The Sharpe ratio of %s is %s with fills a bar late, and %s with doubled costs.",
                            format_decimal(replay->figures.of[FIGURE_SHARPE], 2).text,
-                           format_ratio(evidence[EVIDENCE_LATE_SHARPE]).text,
-                           format_ratio(evidence[EVIDENCE_COSTLY_SHARPE]).text);
+                           format_score(evidence[EVIDENCE_LATE_SHARPE]).text,
+                           format_score(evidence[EVIDENCE_COSTLY_SHARPE]).text);
     if (curve_log_return(curve) > 0 && replay->markets->count > 1) weigh_best_market(replay, verdict);
     if (curve_log_return(curve) > 0 && curve->count > 4 * BEST_BARS) weigh_best_bars(curve, verdict);
     uint32_t idle = count_idle_fills(replay);

@@ -132,10 +132,8 @@ static bool is_same_market(const SeenMarket *seen, const Bars *bars, const Sampl
 bool market_is_among(const SeenMarket *seen, size_t count, const Bars *bars, Range range, uint64_t name) {
     const SeenMarket *sampled_for = NULL;
     Sampled sampled = {0};
-    for (const SeenMarket *one = seen; range.count > 0 && one < seen + count; one++) {
-        if (one->time[0] > bars->time[range.first + range.count - 1] ||
-            bars->time[range.first] > one->time[FINGERPRINT_POINTS - 1])
-            continue;
+    for (const SeenMarket *one = seen; one < seen + count; one++) {
+        if (!fingerprint_times_overlap(one->time, bars, range)) continue;
         if (!sampled_for || sampled_for->times != one->times) sampled = sample_closes(one, bars, 0);
         sampled_for = one;
         if (is_same_market(one, bars, &sampled, one->name == name)) return true;

@@ -18,6 +18,11 @@ typedef struct {
 /* For a range of one bar or more. */
 MarketFingerprint market_fingerprint_of(const Bars *bars, Range range);
 
+static inline bool fingerprint_times_overlap(const int64_t time[FINGERPRINT_POINTS], const Bars *bars, Range range) {
+    return range.count > 0 && time[0] <= bars->time[range.first + range.count - 1] &&
+           bars->time[range.first] <= time[FINGERPRINT_POINTS - 1];
+}
+
 /* A fingerprint, made ready to be compared with many markets. */
 typedef struct {
     int64_t time[FINGERPRINT_POINTS];

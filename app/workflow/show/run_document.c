@@ -153,10 +153,6 @@ static bool page_each_market(Page *page, const RunFacts *facts, Error *error) {
     return ok;
 }
 
-static ShortText format_fitness(double fitness) {
-    return isnan(fitness) ? (ShortText){"none"} : format_decimal(fitness, 2);
-}
-
 static void page_heading(Page *page, const StoredRun *run, const Settings *settings) {
     const char *name = run->origin.name, *reason = run->stop_reason;
     bool early = stored_run_is_finished(run) && strcmp(reason, "generations") != 0;
@@ -172,7 +168,7 @@ static void page_heading(Page *page, const StoredRun *run, const Settings *setti
     else if (run->champion.id)
         page_line(page, "Champion: generation %u, island %u; %s fitness %s in training and %s in validation",
                   run->champion.generation, run->champion.island, MEASURE_NAMES[settings->fitness.measure],
-                  format_fitness(run->champion.fitness).text, format_fitness(run->champion.validation_fitness).text);
+                  format_score(run->champion.fitness).text, format_score(run->champion.validation_fitness).text);
 }
 
 static bool page_run(Page *page, const RunFacts *facts, bool each_market, Error *error) {
@@ -190,8 +186,8 @@ static bool page_run(Page *page, const RunFacts *facts, bool each_market, Error 
                    several && !each_market ? " `each-market` shows every market." : "");
     if (several && each_market) TRY(page_each_market(page, facts, error));
     TRY(page_explanation(page, &facts->loaded.strategy, each_market, error));
-    if (conclusions->verdict.finding != FINDING_UNTESTED ||
-        !conclusions->walk.id) { /* else the walk has the only one */
+    bool only_walk_is_judged = conclusions->verdict.finding == FINDING_UNTESTED && conclusions->walk.id;
+    if (!only_walk_is_judged) {
         page_verdict(page, "Verdict", &conclusions->verdict);
         page_evidence(page, &conclusions->verdict);
     }

@@ -96,8 +96,8 @@ static bool rank(const ValidatedRun *validated, uint32_t count, Verdict *verdict
         validated->basis.settings.model == MODEL_COMMITTEE ? "committee's score"
         : selection == PERIOD_TRAIN                        ? "champion's training fitness"
                                                            : "champion's validation fitness",
-        isnan(statistic) ? "none" : format_decimal(statistic, 2).text, format_count(as_good).text,
-        format_count(count).text, verdict->evidence[EVIDENCE_P_VALUE]);
+        format_score(statistic).text, format_count(as_good).text, format_count(count).text,
+        verdict->evidence[EVIDENCE_P_VALUE]);
     return true;
 }
 

@@ -73,13 +73,8 @@ static bool count_seen(Tally *tally, Error *error) {
 }
 
 static bool overlaps(const Sighting *sighting, const MarketFingerprint *fingerprint) {
-    for (uint32_t m = 0; m < sighting->markets->count; m++) {
-        const int64_t *time = sighting->markets->bars[m].time;
-        Range range = sighting->ranges[m];
-        if (range.count > 0 && fingerprint->time[0] <= time[range.first + range.count - 1] &&
-            time[range.first] <= fingerprint->time[FINGERPRINT_POINTS - 1])
-            return true;
-    }
+    for (uint32_t m = 0; m < sighting->markets->count; m++)
+        if (fingerprint_times_overlap(fingerprint->time, &sighting->markets->bars[m], sighting->ranges[m])) return true;
     return false;
 }
 
