@@ -27,7 +27,7 @@ def time_commands(binary: Path, commands: list[str], repeats: int = 1) -> list[f
                 [(*run(binary, *line.split(), "--db", database), database.stat().st_size) for line in commands]
             )
     medians = [statistics.median(turn[i][1] for turn in turns) for i in range(len(commands))]
-    for line, seconds, (_, _, memory, size) in zip(commands, medians, turns[0], strict=True):
+    for line, seconds, (_, _, memory, _, size) in zip(commands, medians, turns[0], strict=True):
         words = " ".join(Path(word).name for word in line.split())
         print(f"{seconds:7.2f} s {memory:6.0f} MB of memory {size / 1e6:5.0f} MB stored  {words}", flush=True)
     return medians

@@ -16,27 +16,33 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 from markets import make_market, write_bars
 
 
-def run(*command: object) -> tuple[str, float, float]:
-    """The output, the seconds and the peak megabytes."""
-    start = time.perf_counter()
-    with subprocess.Popen([*map(str, command), "--quiet"], stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == 0, command
-    return output, time.perf_counter() - start, usage.ru_maxrss / 1024
+class Finished(NamedTuple):
+    output: str
+    seconds: float
+    megabytes: float
+    processor_seconds: float
+
+
+def run(*command: object) -> Finished:
+    """GNU time starts it, as a child's peak of memory would otherwise begin at Python's own."""
+    with tempfile.NamedTemporaryFile("r") as usage:
+        words = ["/usr/bin/time", "-o", usage.name, "-f", "%U %S %M", *map(str, command), "--quiet"]
+        start = time.perf_counter()
+        output = subprocess.check_output(words, text=True)
+        seconds = time.perf_counter() - start
+        user, system, peak = map(float, usage.read().split())
+    return Finished(output, seconds, peak / 1024, user + system)
 
 
 def bench(binary: str, networks: int, bars: int, *flags: object, workload: str = "reference") -> tuple[Any, float]:
     sizes = "--network-count", networks, "--bar-count", bars
-    output, _, megabytes = run(binary, "bench", "--json", "--workload", workload, *sizes, *flags)
+    output, _, megabytes, _ = run(binary, "bench", "--json", "--workload", workload, *sizes, *flags)
     found = json.loads(output)["workloads"][workload]
     kernel, generation = 1e3 * found["kernel_seconds"], 1e3 * found["generation_seconds"]["total"]
     print(
@@ -93,10 +99,8 @@ def write_markets(folder: Path, count: int, bars: int, stagger: timedelta) -> No
 
 
 def least_cost(*command: object) -> tuple[float, float]:
-    """Processor seconds and peak megabytes. GNU time starts it, as a child's peak would begin at Python's own."""
-    words = ["/usr/bin/time", "-f", "%U %S %M", *map(str, command)]
-    runs = [subprocess.run(words, capture_output=True, text=True, check=True).stderr.split()[-3:] for _ in range(3)]
-    return min((float(user) + float(system), int(peak) / 1024) for user, system, peak in runs)
+    """Processor seconds and peak megabytes."""
+    return min((done.processor_seconds, done.megabytes) for done in (run(*command) for _ in range(3)))
 
 
 def markets(binary: str, folder: Path) -> None:
@@ -128,7 +132,7 @@ def generations(binary: str, folder: Path) -> None:
     before = 0, 0.0
     for count in (1, 250, 500, 1000, 2000):
         database = folder / f"{count}.db"
-        _, seconds, megabytes = run(
+        _, seconds, megabytes, _ = run(
             binary, "train", bars, "--db", database, "--generations", count, "--backend", "cpu", "--threads", 1
         )
         query = "SELECT avg(connections) FROM fitness WHERE generation = ?"
