@@ -238,6 +238,21 @@ uint32_t timeline_find(const Timeline *timeline, int64_t time) {
     return bars_first_from(&(Bars){.count = timeline->count, .time = timeline->time}, time);
 }
 
+/* Mostly the first member that a row has is as late as any of its bars. */
+bool member_times(int64_t **times, const Timeline *timeline, const Bars *markets, Error *error) {
+    TRY(ALLOCATE(*times, timeline->count, error));
+    for (uint32_t row = 0; row < timeline->count; row++) {
+        int64_t time = INT64_MIN;
+        for (const MarketBar *at = timeline_row(timeline, row);
+             at < timeline_row(timeline, row + 1) && time < timeline->latest_start[row]; at++) {
+            const Bars *market = &markets[at->market];
+            if (market->is_input || bars_in_universe(market, at->bar)) time = MAX(time, market->time[at->bar]);
+        }
+        (*times)[row] = time;
+    }
+    return true;
+}
+
 static int compare_symbols(const void *left, const void *right) {
     return strcmp((*(const Bars *const *)left)->market, (*(const Bars *const *)right)->market);
 }

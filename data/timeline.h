@@ -41,6 +41,10 @@ static inline const MarketBar *timeline_row(const Timeline *timeline, uint32_t r
 /* The first row at or after `time`; `count` if there is none. */
 uint32_t timeline_find(const Timeline *timeline, int64_t time);
 
+/* Gives times[row]: the latest time of those of a row's bars that are in the universe, or of an input; INT64_MIN if
+ * none is. The caller frees them, after a failure too. */
+MUST_CHECK bool member_times(int64_t **times, const Timeline *timeline, const Bars *markets, Error *error);
+
 /* The largest of the markets' bar sizes over those ranges, or over all their bars. At least 1. */
 int64_t longest_bar_size(const Bars *markets, const Range *ranges, uint32_t market_count);
 

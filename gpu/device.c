@@ -12,10 +12,9 @@
 #include "gpu/backend.h"
 #include "gpu/cpu/cpu_kernel.h"
 #include "gpu/cuda/cuda_device.h"
+#include "gpu/step_times.h"
 
-enum { ALIGNMENT = 256, LEAST_BLOCK = 1 << 22, HUGE_PAGE = 1 << 21, OUTGOING_BYTES = 1 << 20 };
-
-static atomic_llong cpu_nanoseconds[SCORE_SIGNALS + 1];
+enum { ALIGNMENT = 256, LEAST_BLOCK = 1 << 22, LEAST_PINNED = 1 << 16, HUGE_PAGE = 1 << 21, OUTGOING_BYTES = 1 << 20 };
 
 bool device_open(Device *device, Hardware hardware, WorkEstimate work, char description[DESCRIPTION_SIZE],
                  Error *error) {
@@ -46,7 +45,8 @@ void *device_take(DeviceWork *work, size_t bytes) {
         if (work->block == work->blocks.size / sizeof(DeviceBlock)) {
             DeviceBlock *added = (DeviceBlock *)buffer_extend(&work->blocks, sizeof *added);
             if (!buffer_check(&work->blocks, &work->failure)) break;
-            *added = (DeviceBlock){.size = work->device.is_gpu ? MAX(bytes, LEAST_BLOCK) : bytes};
+            size_t least = !work->device.is_gpu ? 0 : work->lies_on_host ? LEAST_PINNED : LEAST_BLOCK;
+            *added = (DeviceBlock){.size = MAX(bytes, least), .is_on_host = work->lies_on_host};
             if (!(work->device.is_gpu ? cuda_allocate(&work->device, added, &work->failure)
                                       : host_allocate(added, &work->failure)))
                 break;
@@ -142,7 +142,7 @@ void device_run(DeviceWork *work, uint32_t step, const void *arguments, size_t t
                       scratch_bytes,     0};
         double start = clock_seconds();
         (void)!run_in_parallel(take_tasks, &run, MIN(threads, tasks), MANY_BARS, &work->failure);
-        cpu_nanoseconds[step] += (long long)(1e9 * (clock_seconds() - start));
+        step_times_add(step, start, clock_seconds());
     }
 }
 
@@ -164,16 +164,5 @@ void device_release(DeviceWork *work) {
     }
     buffer_destroy(&work->blocks);
     buffer_destroy(&work->outgoing);
-    *work = (DeviceWork){.device = work->device};
-}
-
-void device_start_timing(void) {
-    for (size_t step = 0; step <= SCORE_SIGNALS; step++) cpu_nanoseconds[step] = 0;
-    cuda_set_timing(true);
-}
-
-void device_end_timing(double *seconds) {
-    cuda_set_timing(false);
-    cuda_add_times(seconds);
-    for (size_t step = 0; step <= SCORE_SIGNALS; step++) seconds[step] += (double)cpu_nanoseconds[step] / 1e9;
+    *work = (DeviceWork){work->device, .lies_on_host = work->lies_on_host};
 }

@@ -21,9 +21,11 @@ MUST_CHECK bool device_open(Device *device, Hardware hardware, WorkEstimate work
 
 /* Some memory on a device, and what has been asked of it, in order. It starts as {device}, and serves one thread from
  * its first call to device_finish. A failure sticks: later calls do nothing, and device_finish gives the error. Only
- * steps may follow the pointers that it gives, and a GPU may do the work at any time until device_finish. */
+ * steps may follow the pointers that it gives, and a GPU may do the work at any time until device_finish. Each thread's
+ * work goes on beside the others'. */
 typedef struct {
     Device device;
+    bool lies_on_host; /* its memory does, so the host too may follow its pointers once the steps have ended */
     Error failure;
     Buffer blocks;
     size_t block, used; /* the block that is being handed out, and how much of it has been */
@@ -59,7 +61,3 @@ void device_rewind(DeviceWork *work);
 void device_release(DeviceWork *work);
 
 static inline bool device_is_sound(const DeviceWork *work) { return work->failure.kind == ERROR_NONE; }
-
-/* For benchmarks. The second adds to seconds[step] the time that devices have spent in each step since the first. */
-void device_start_timing(void);
-void device_end_timing(double *seconds);

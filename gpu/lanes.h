@@ -18,6 +18,8 @@ typedef bool Mask;
 typedef uint32_t Bits;
 
 LANE_FUNCTION Real real(float x) { return x; }
+LANE_FUNCTION Real load(const float *from) { return *from; }
+LANE_FUNCTION void store(float *to, Real x) { *to = x; }
 LANE_FUNCTION float lane_of(Real x, uint32_t lane) { return (void)lane, x; }
 LANE_FUNCTION Real times(Real a, Real b) { return a * b; }
 LANE_FUNCTION Real fused(Real a, Real b, Real c) { return fmaf(a, b, c); }

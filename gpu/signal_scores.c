@@ -71,46 +71,44 @@ static size_t close_gaps(SignalLaunch *launch, size_t group_count) {
     return filled;
 }
 
-bool signal_launch_start(SignalLaunch *launch, const Networks *networks, uint32_t window, const SignalJob *jobs,
-                         uint32_t job_count, Error *error) {
+bool signal_launch_score(SignalLaunch *launch, const Networks *networks, uint32_t window, const SignalJob *jobs,
+                         uint32_t job_count, const SignalScore **scores, Error *error) {
     LaunchSize size = {0};
     DeviceWork *work = &launch->work;
     for (uint32_t i = 0; i < job_count; i++) TRY(add_groups(launch, networks, &jobs[i], &size, error));
     TRY(RESERVE(launch->inputs, launch->input_capacity, size.inputs, error) &&
         RESERVE(launch->steps, launch->step_capacity, size.steps, error) &&
         RESERVE(launch->first_step, launch->first_step_capacity, size.scores, error) &&
+        RESERVE(launch->counters, launch->counter_capacity, size.groups + 1, error) &&
         run_in_parallel(compile_group, &(Compiling){launch, networks, window}, size.groups,
                         worth_threads(size.scores) ? MANY_BARS : 0, error));
-    SignalScoring step = {(uint32_t)size.groups, .score_count = (uint32_t)size.scores};
+    SignalScoring step = {(uint32_t)size.groups, size.chunks, .score_count = (uint32_t)size.scores};
     for (const SignalGroup *group = launch->groups; group < launch->groups + size.groups; group++) {
         step.most_inputs = MAX(step.most_inputs, group->input_count);
         step.most_scratch = MAX(step.most_scratch, group->plane_count - group->input_count);
     }
     size.steps = close_gaps(launch, size.groups);
+    memset(launch->counters, 0, (size.groups + 1) * sizeof *launch->counters);
     device_rewind(work);
+    device_rewind(&launch->results);
     step.groups = DEVICE_SHARE(work, launch->groups, size.groups);
     step.inputs = DEVICE_SHARE(work, launch->inputs, size.inputs);
     step.first_step = DEVICE_SHARE(work, launch->first_step, size.scores);
     step.steps = DEVICE_SHARE(work, launch->steps, size.steps);
-    step.counter = DEVICE_COPY(work, &(uint32_t){0}, 1);
-    DEVICE_TAKE(work, launch->scores, launch->score_count = step.score_count);
+    step.counters = DEVICE_COPY(work, launch->counters, size.groups + 1);
     DEVICE_TAKE(work, step.sums, size.chunks * size.scores);
+    *scores = DEVICE_TAKE(&launch->results, step.scores, size.scores);
+    if (!*scores) return device_finish(work, error) && device_finish(&launch->results, error);
     device_run(work, SCORE_SIGNALS, &step, size.chunks * size.groups,
                ((size_t)step.most_inputs + step.most_scratch + 1) * MOST_STAGE_CELLS * sizeof(float));
-    Adding total = {(const float *)step.sums, 2 * size.scores,        1, size.chunks,
-                    2 * size.scores,          (float *)launch->scores};
-    device_run(work, ADD_UP, &total, (total.count + SUMS_A_TASK - 1) / SUMS_A_TASK, 0);
-    return device_is_sound(work) || device_finish(work, error);
-}
-
-bool signal_launch_finish(SignalLaunch *launch, SignalScore *scores, Error *error) {
-    device_read(&launch->work, scores, launch->scores, launch->score_count * sizeof *scores);
-    return device_finish(&launch->work, error);
+    return device_finish(work, error);
 }
 
 void signal_launch_destroy(SignalLaunch *launch) {
     device_release(&launch->work);
-    void *owned[] = {launch->groups, launch->networks, launch->inputs, launch->first_step, launch->steps};
+    device_release(&launch->results);
+    void *owned[] = {launch->groups,     launch->networks, launch->inputs,
+                     launch->first_step, launch->counters, launch->steps};
     for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);
     *launch = (SignalLaunch){0};
 }

@@ -11,21 +11,22 @@ typedef struct {
     const uint8_t *takes_block; /* [block], likewise */
 } SignalJob;
 
-/* Starts as {.work.device = device}, and keeps its memory from one launch to the next. */
+/* Keeps its memory from one launch to the next. */
 typedef struct {
-    DeviceWork work;
+    DeviceWork work, results;
     SignalGroup *groups;
     Range *networks; /* [group] */
-    uint32_t *inputs, *first_step;
+    uint32_t *inputs, *first_step, *counters;
     SignalStep *steps;
-    size_t group_capacity, range_capacity, input_capacity, first_step_capacity, step_capacity;
-    SignalScore *scores; /* on the device */
-    uint32_t score_count;
+    size_t group_capacity, range_capacity, input_capacity, first_step_capacity, counter_capacity, step_capacity;
 } SignalLaunch;
 
-/* A GPU goes on with it meanwhile. The CPU does all its work here. */
-MUST_CHECK bool signal_launch_start(SignalLaunch *launch, const Networks *networks, uint32_t window,
-                                    const SignalJob *jobs, uint32_t job_count, Error *error);
-/* Fills a score for each network of each job, in turn. */
-MUST_CHECK bool signal_launch_finish(SignalLaunch *launch, SignalScore *scores, Error *error);
+static inline SignalLaunch signal_launch_on(Device device) {
+    return (SignalLaunch){.work.device = device, .results = {device, .lies_on_host = true}};
+}
+
+/* Gives a score for each network of each job, in turn. They hold until the next launch. */
+MUST_CHECK bool signal_launch_score(SignalLaunch *launch, const Networks *networks, uint32_t window,
+                                    const SignalJob *jobs, uint32_t job_count, const SignalScore **scores,
+                                    Error *error);
 void signal_launch_destroy(SignalLaunch *launch);

@@ -38,6 +38,11 @@ static void share_with_team(Queue *queue, size_t count) {
 #pragma omp taskwait
 }
 
+int threads_beside_writer(void) {
+    int threads = omp_get_max_threads();
+    return threads - (threads > 4 && threads == omp_get_num_procs());
+}
+
 bool run_in_parallel(IndexedTask task, void *context, size_t count, double bars, Error *error) {
     Queue queue = {.task = task, .context = context, .locale = uselocale((locale_t)0), .end = count, .error = error};
     if (count < 2 || bars < BARS_WORTH_THREADS) {

@@ -16,6 +16,9 @@ typedef bool (*IndexedTask)(void *context, size_t index, Error *error);
  * Little work, counted in bars, stays on the caller's thread. */
 MUST_CHECK bool run_in_parallel(IndexedTask task, void *context, size_t count, double bars, Error *error);
 
+/* How many threads a search takes. One that shares its core with the database's writer holds up all the others. */
+int threads_beside_writer(void);
+
 /* In a loop over a population, a thread takes this many networks at a time. */
 enum { THREAD_CHUNK = 32 };
 

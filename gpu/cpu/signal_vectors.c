@@ -100,10 +100,8 @@ LANE_FUNCTION void stage_slot(Scoring *work, const PanelBlock *block, uint32_t i
     work->block_ends |= (uint32_t)(block->first_slot + index + 1 == block[1].first_slot) << work->filled++;
 }
 
-void FOR_THESE_VECTORS(score_signals)(const SignalScoring *batch, size_t task, char *scratch) {
-    const SignalGroup *group = &batch->groups[task % batch->group_count];
+static void score_chunk(const SignalScoring *batch, const SignalGroup *group, size_t chunk, char *scratch) {
     const Panel *panel = &group->panel;
-    const size_t chunk = task / batch->group_count;
     SignalScore *sums = batch->sums + chunk * batch->score_count + group->first_score;
     uint32_t block = chunk < panel->chunk_count ? panel->first_block[chunk] : 0,
              end = chunk < panel->chunk_count ? panel->first_block[chunk + 1] : 0;
@@ -129,5 +127,20 @@ void FOR_THESE_VECTORS(score_signals)(const SignalScoring *batch, size_t task, c
         Spans sum = work.profits[n].sums, squares = work.profits[n].squares;
         sums[n] =
             (SignalScore){(sum[0] + sum[2]) + (sum[1] + sum[3]), (squares[0] + squares[2]) + (squares[1] + squares[3])};
+    }
+}
+
+void FOR_THESE_VECTORS(score_signals)(const SignalScoring *batch, size_t task, char *scratch) {
+    const size_t index = task % batch->group_count;
+    const SignalGroup *group = &batch->groups[index];
+    score_chunk(batch, group, task / batch->group_count, scratch);
+    if (__atomic_add_fetch(&batch->counters[index], 1, __ATOMIC_ACQ_REL) < batch->chunk_count) return;
+    for (size_t n = group->first_score; n < group->first_score + group->network_count; n++) {
+        double sum = 0, squares = 0;
+        for (size_t chunk = 0; chunk < batch->chunk_count; chunk++) {
+            sum += batch->sums[chunk * batch->score_count + n].sum;
+            squares += batch->sums[chunk * batch->score_count + n].squares;
+        }
+        batch->scores[n] = (SignalScore){(float)sum, (float)squares};
     }
 }

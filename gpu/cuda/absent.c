@@ -49,5 +49,4 @@ void cuda_run(const Device *device, uint32_t step, const void *arguments, CudaLa
               Error *error) {
     (void)step, (void)arguments, cuda_clear(device, scratch, launch.scratch_bytes, error);
 }
-void cuda_set_timing(bool on) { (void)on; }
-void cuda_add_times(double *seconds) { *seconds += 0; }
+void cuda_collect_times(void) {}

@@ -6,7 +6,7 @@
 typedef struct {
     char *bytes;
     size_t size;
-    bool is_on_host;
+    bool is_on_host, is_spilled; /* the second, if it is there for want of room */
 } DeviceBlock;
 
 /* For the GPU that gpu_start made this thread's own. */
@@ -30,5 +30,5 @@ CudaLaunch cuda_plan(const Device *device, uint32_t step, const void *arguments,
 void cuda_run(const Device *device, uint32_t step, const void *arguments, CudaLaunch launch, char *scratch,
               Error *error);
 
-void cuda_set_timing(bool on);
-void cuda_add_times(double *seconds);
+/* Gives step_times_add the kernels that have been timed since the last call. */
+void cuda_collect_times(void);

@@ -207,27 +207,41 @@ LANE_FUNCTION void score_task(const SignalScoring &a, uint32_t task, float4 *pla
                          (spans[0].squares + spans[2].squares) + (spans[1].squares + spans[3].squares)};
 }
 
+LANE_FUNCTION void add_chunks(const SignalScoring &a, const SignalGroup &group) {
+    if (threadIdx.x >= 2 * group.network_count) return;
+    const float *terms = reinterpret_cast<const float *>(a.sums + group.first_score) + threadIdx.x;
+    double sum = 0;
+#pragma unroll 16
+    for (size_t chunk = 0; chunk < a.chunk_count; chunk++) sum += __ldcg(terms + chunk * 2 * a.score_count);
+    reinterpret_cast<float *>(a.scores + group.first_score)[threadIdx.x] = (float)sum;
+}
+
 /* Blocks stay, and draw tasks from a counter. Each task draws once, which leaves it at zero for the next launch. Inputs
  * that shared memory has no room for lie after the warps' scratch. */
 template <bool IN_SHARED>
 __global__ __launch_bounds__(SIGNAL_THREADS,
                              BLOCKS_A_PROCESSOR) void signal_kernel(const __grid_constant__ SignalScoring a,
-                                                                    size_t first, size_t end, char *scratch,
-                                                                    size_t each) {
+                                                                    const Slice slice) {
     extern __shared__ float4 shared_planes[];
     __shared__ Profits profits;
-    __shared__ uint32_t drawn;
-    float4 *room = reinterpret_cast<float4 *>(scratch + blockIdx.x * each);
+    __shared__ uint32_t drawn, ended;
+    float4 *room = reinterpret_cast<float4 *>(slice.scratch + blockIdx.x * slice.each);
     float4 *planes =
         (IN_SHARED ? shared_planes : room + SIGNAL_WARPS * a.most_scratch * PLANE_CELLS) + threadIdx.x % WARP;
-    const uint32_t count = (uint32_t)(end - first);
+    const uint32_t first = (uint32_t)slice.first, count = (uint32_t)slice.end - first;
+    note_start(slice);
     for (uint32_t task = blockIdx.x; task < count; task = gridDim.x + __shfl_sync(~0U, drawn, 0)) {
-        score_task(a, (uint32_t)first + task, planes,
-                   room + own_warp() * a.most_scratch * PLANE_CELLS + threadIdx.x % WARP, profits);
+        const uint32_t group = (first + task) % a.group_count;
+        score_task(a, first + task, planes, room + own_warp() * a.most_scratch * PLANE_CELLS + threadIdx.x % WARP,
+                   profits);
+        __threadfence();
         __syncthreads();
-        if (threadIdx.x == 0) drawn = atomicInc(a.counter, count - 1);
+        if (threadIdx.x == 0) ended = atomicAdd(a.counters + group, 1) + 1, __threadfence();
+        if (threadIdx.x == WARP) drawn = atomicInc(a.counters + a.group_count, count - 1);
         __syncthreads();
+        if (ended == a.chunk_count) add_chunks(a, a.groups[group]);
     }
+    note_end(slice);
 }
 
 } // namespace

@@ -7,6 +7,7 @@ extern "C" {
 #include "gpu/cuda/cuda_device.h"
 }
 
+#include "gpu/cuda/slice.cuh"
 #include "gpu/steps/steps.h"
 
 enum { SIGNAL_THREADS = 256 };

@@ -10,21 +10,27 @@
     X(COMPUTE_IN_MARKETS, compute_in_markets, MarketSteps) \
     X(COMPUTE_ACROSS, compute_across, AcrossSteps)         \
     X(MEASURE_FEATURES, measure_features, Measuring)       \
+    X(FIT_RISK_MODELS, fit_risk_model, RiskFitting)        \
     X(ADD_UP, add_up, Adding)                              \
     X(ADD_TO_AIM, add_to_aim, Joining)
 
-/* A task of these has BLOCK_ROWS rows: a warp's threads, or a few vectors. */
-#define ROW_STEPS(X)                                   \
-    X(FILL_PANEL, fill_panel, Filling)                 \
-    X(SIGNAL_PANEL, signal_panel, PanelSignals)        \
-    X(SIGNAL_BARS, signal_bars, BarSignals)            \
-    X(HEDGE_SIGNALS, hedge_signals, Hedging)           \
-    X(MULTIPLY_MEMBERS, multiply_members, Multiplying) \
+/* A task of these is a block of the panel. A GPU shares its slots, or its factors, among a team of warps. */
+#define BLOCK_STEPS(X)                       \
+    X(HEDGE_SIGNALS, hedge_signals, Hedging) \
     X(FIND_REWARDS, find_rewards, Rewarding)
+
+/* A task of these has BLOCK_ROWS rows: a warp's threads, or a few vectors. */
+#define ROW_STEPS(X)                            \
+    X(FILL_PANEL, fill_panel, Filling)          \
+    X(SIGNAL_PANEL, signal_panel, PanelSignals) \
+    X(SIGNAL_BARS, signal_bars, BarSignals)     \
+    X(MULTIPLY_MEMBERS, multiply_members, Multiplying)
+
+#define SHARED_STEPS(X) LOOP_STEPS(X) BLOCK_STEPS(X) ROW_STEPS(X)
 
 #define STEP_CONSTANT(constant, function, arguments) constant,
 /* Each back end has its own code for the last, which is where the time goes. */
-enum { LOOP_STEPS(STEP_CONSTANT) ROW_STEPS(STEP_CONSTANT) SCORE_SIGNALS };
+enum { SHARED_STEPS(STEP_CONSTANT) SCORE_SIGNALS, STEP_COUNT };
 
 /* Features. A series has a float for each bar of a market, and is a feature, the deviation or a spare one. */
 
@@ -112,6 +118,22 @@ typedef struct {
     size_t count, step, term_count, term_step;
     float *sums;
 } Adding;
+
+/* Some markets' returns in some periods. */
+typedef struct {
+    Range markets, periods; /* the first is of the fitting's list */
+} RiskWindow;
+
+/* A task is a window. Its scratch is its returns, and then a line of MOST_LINE_FLOATS for each market and each period.
+ */
+enum { MOST_LINE_FLOATS = 32 };
+typedef struct {
+    const RiskWindow *windows;
+    const uint32_t *markets;
+    const float *returns; /* [market][period_count] */
+    uint32_t period_count, factors;
+    float *loadings, *strengths; /* [place in the list][factor] and [window][factor] */
+} RiskFitting;
 
 /* A committee. */
 
@@ -203,7 +225,7 @@ typedef struct {
 typedef struct {
     Panel panel;
     Trading trading;
-    float push; /* the aim's costs over its weighted squares of trades */
+    const float *products; /* of the aim alone, added up */
 } Rewarding;
 
 /* Up to GROUP_NETWORKS networks of one job. */
@@ -218,12 +240,13 @@ typedef struct {
 
 /* A task is a group in a chunk, and those of one chunk come together. A chunk that a panel lacks gives zeros. */
 typedef struct {
-    uint32_t group_count, score_count;
+    uint32_t group_count, chunk_count, score_count;
     uint32_t most_inputs, most_scratch; /* planes */
     const SignalGroup *groups;
     const uint32_t *inputs;
     const uint32_t *first_step; /* [score] */
     const SignalStep *steps;
-    SignalScore *sums; /* [chunk][score] */
-    uint32_t *counter; /* zero; a GPU deals out the tasks by it */
+    SignalScore *sums;   /* [chunk][score] */
+    SignalScore *scores; /* a group's last task to end adds up its chunks */
+    uint32_t *counters;  /* zeros: for each group's tasks that have ended, and one by which a GPU deals them out */
 } SignalScoring;

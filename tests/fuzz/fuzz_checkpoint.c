@@ -65,7 +65,7 @@ static Search *create_search(bool is_heir) {
 static Buffer step_and_save(Search *search, int steps) {
     Buffer checkpoint = {0};
     Error error;
-    while (steps-- && search_generation(search) < MAX_GENERATIONS) require(search_step(search, &error));
+    while (steps-- && search_generation(search) < MAX_GENERATIONS) require(search_step(search, 0, &error));
     require(search_save(search, 0, &checkpoint, &error));
     return checkpoint;
 }

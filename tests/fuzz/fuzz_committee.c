@@ -69,7 +69,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigne
     Search *search = create_search();
     Buffer sound = {0};
     uint32_t generations = 1 + seed / 256 % 5;
-    while (search_generation(search) < generations) require(search_step(search, &error));
+    while (search_generation(search) < generations) require(search_step(search, 0, &error));
     require(search_save(search, 0, &sound, &error));
     size = MIN(sound.size, room);
     memcpy(bytes, sound.bytes, size);
@@ -82,7 +82,7 @@ static void check_checkpoint(const uint8_t *bytes, size_t size) {
     Search *search = create_search();
     Ensemble *committee = &the_trial()->strategy.ensemble;
     if (search_restore(search, 0, (Cursor){(const char *)bytes, size, false}, &error)) {
-        require(size % 2 || search_step(search, &error));
+        require(size % 2 || search_step(search, 0, &error));
         require(search_take_strategies(search, true, &error) && isfinite(committee->score));
         for (const Member *member = committee->members; member < committee->members + committee->count; member++)
             require(member->weight >= 0 && member->weight <= 1 && isfinite(member->factor));

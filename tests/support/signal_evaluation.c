@@ -172,17 +172,15 @@ static SignalScore plain_score(const SignalRig *rig, uint32_t job, PackedNetwork
 
 static void check_jobs(SignalRig *rig) {
     Error error;
-    SignalLaunch launch = {.work.device = rig->memory.device};
-    SignalScore *scores = NULL;
+    SignalLaunch launch = signal_launch_on(rig->memory.device);
+    const SignalScore *scores = NULL;
     uint32_t earning = 0, checked = 0;
-    assert_ok(device_finish(&rig->memory, &error) && packer_pack(&rig->packer, rig->genomes, rig->count, &error) &&
-                  ALLOCATE(scores, (size_t)rig->job_count * rig->count, &error),
+    assert_ok(device_finish(&rig->memory, &error) && packer_pack(&rig->packer, rig->genomes, rig->count, &error),
               error);
     for (int again = 0; again < 2; again++)
-        assert_ok(
-            signal_launch_start(&launch, &rig->packer.networks, rig->shape.window, rig->jobs, rig->job_count, &error) &&
-                signal_launch_finish(&launch, scores, &error),
-            error);
+        assert_ok(signal_launch_score(&launch, &rig->packer.networks, rig->shape.window, rig->jobs, rig->job_count,
+                                      &scores, &error),
+                  error);
     for (uint32_t job = 0; job < rig->job_count; job++)
         for (uint32_t i = 0; i < rig->jobs[job].networks.count; i++, checked++) {
             SignalScore expected =
@@ -193,7 +191,6 @@ static void check_jobs(SignalRig *rig) {
         }
     assert_true(earning > checked / 2);
     signal_launch_destroy(&launch);
-    memory_free(scores);
     rig_destroy(rig);
 }
 
@@ -201,10 +198,10 @@ static void a_score_is_what_arithmetic_says(void **state) {
     (void)state;
     Error error;
     DeviceWork memory = {.device = under_test};
-    SignalLaunch launch = {.work.device = under_test};
+    SignalLaunch launch = signal_launch_on(under_test);
     uint32_t inputs[2][BLOCK_ROWS] = {{0}};
     float reward[2][BLOCK_ROWS];
-    SignalScore score;
+    const SignalScore *score = NULL;
     for (uint32_t row = 0; row < BLOCK_ROWS; row++) {
         inputs[1][row] = row % 2 ? 0x0808 : 0xa0a0; /* two markets, at 1/4 and -3 */
         reward[0][row] = reward[1][row] = row < SPAN_ROWS ? 4 : 1;
@@ -226,12 +223,12 @@ static void a_score_is_what_arithmetic_says(void **state) {
                          DEVICE_COPY(&memory, first_block, 2),
                          DEVICE_COPY(&memory, inputs, 2)};
     const SignalJob job = {{0, 1}, &panel, DEVICE_COPY(&memory, reward, 2), device_copy(&memory, "\1", 1)};
-    assert_ok(device_finish(&memory, &error) && signal_launch_start(&launch, &twice_the_input, 1, &job, 1, &error) &&
-                  signal_launch_finish(&launch, &score, &error),
+    assert_ok(device_finish(&memory, &error) &&
+                  signal_launch_score(&launch, &twice_the_input, 1, &job, 1, &score, &error),
               error);
     /* The signals are -1 and 0.5 in turn, so a span of both markets earns -4 times its reward. */
-    assert_near(score.sum, -16 - 3 * 4, 0);
-    assert_near(score.squares, 256 + 3 * 16, 0);
+    assert_near(score->sum, -16 - 3 * 4, 0);
+    assert_near(score->squares, 256 + 3 * 16, 0);
     signal_launch_destroy(&launch);
     device_release(&memory);
 }
@@ -349,7 +346,7 @@ static void grow(Grown *grown, Hardware hardware, const char *positions) {
                                0, &error) &&
                   search_create(&grown->trial, 1, &ALONE, 1, &search, &error),
               error);
-    for (int generation = 0; generation < 5; generation++) assert_ok(search_step(search, &error), error);
+    for (int generation = 0; generation < 5; generation++) assert_ok(search_step(search, 0, &error), error);
     assert_ok(search_take_strategies(search, true, &error) && trial_replay(&grown->trial, &grown->results, &error),
               error);
     FeatureTables *tables = &grown->problem.features;

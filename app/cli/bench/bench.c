@@ -16,7 +16,7 @@ static const char *const STAGE_NAMES[STAGE_COUNT] = {"read",    "features", "sta
                                                      "targets", "replay",   "verdict", "store"};
 
 #define STEP_NAME(constant, function, arguments) #function,
-static const char *const STEP_NAMES[] = {LOOP_STEPS(STEP_NAME) ROW_STEPS(STEP_NAME) "score_signals"};
+static const char *const STEP_NAMES[] = {SHARED_STEPS(STEP_NAME) "score_signals"};
 
 typedef struct {
     Workload workload;
@@ -124,14 +124,10 @@ static double fit_seconds(const JobTiming *job) {
     return seconds;
 }
 
-static double busy_share(const JobTiming *job) {
-    double seconds = 0;
-    for (size_t step = 0; step < COUNT_OF(STEP_NAMES); step++) seconds += job->step_seconds[step];
-    return seconds / fit_seconds(job);
-}
+static double busy_share(const JobTiming *job) { return job->steps.in_any / fit_seconds(job); }
 
 static double signal_rate(const JobTiming *job) {
-    return job->work.connections_evaluated / job->step_seconds[SCORE_SIGNALS];
+    return job->work.connections_evaluated / job->steps.in_step[SCORE_SIGNALS];
 }
 
 static void put_job(Json *json, const JobTiming *job, double ceiling) {
@@ -150,7 +146,7 @@ static void put_job(Json *json, const JobTiming *job, double ceiling) {
     json_end_object(json);
     json_begin_object(json, "step_seconds");
     for (size_t step = 0; step < COUNT_OF(STEP_NAMES); step++)
-        json_put_number(json, STEP_NAMES[step], job->step_seconds[step]);
+        json_put_number(json, STEP_NAMES[step], job->steps.in_step[step]);
     json_end_object(json);
     json_put_number(json, "busy_share", busy_share(job));
     json_put_number(json, "connections_per_second", signal_rate(job));

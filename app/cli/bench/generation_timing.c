@@ -26,16 +26,16 @@ static SearchWork mean_work(SearchWork end, SearchWork start, uint32_t count) {
 /* Storing is all the time that the search did not take, the last commit's wait included. */
 static bool time_steps(Search *search, Recorder *recorder, GenerationTiming *timing, Error *error) {
     while (search_generation(search) < WARM_UP_GENERATIONS)
-        TRY(search_step(search, error) && record_generation(recorder, error));
+        TRY(search_step(search, 0, error) && record_step(recorder, error));
     TRY(recorder_flush(recorder, error));
     SearchWork before = search_work(search);
     double start = clock_seconds(), searching = 0;
     uint32_t count = 0;
     do {
         searching -= clock_seconds();
-        TRY(search_step(search, error));
+        TRY(search_step(search, 0, error));
         searching += clock_seconds();
-        TRY(record_generation(recorder, error));
+        TRY(record_step(recorder, error));
     } while (++count < MOST_GENERATIONS && clock_seconds() - start < ENOUGH_SECONDS);
     TRY(recorder_flush(recorder, error));
     timing->seconds = (clock_seconds() - start) / count;

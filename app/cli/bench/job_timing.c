@@ -40,13 +40,13 @@ static bool time_training(Task *task, const ScratchFolder *folder, JobTiming *ti
         task->arguments = arguments;
     }
     json_begin_object(&task->json, NULL);
-    device_start_timing();
+    step_times_start();
     double start = task->messages.stage_started = clock_seconds();
     bool ok = train_command(task, error);
     task->arguments = NULL;
     timing->seconds = clock_seconds() - start;
     timing->work = task->messages.search_work;
-    device_end_timing(timing->step_seconds);
+    timing->steps = step_times_end();
     memcpy(timing->stage_seconds, task->messages.stage_seconds, sizeof timing->stage_seconds);
     return ok;
 }

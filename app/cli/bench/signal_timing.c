@@ -16,7 +16,7 @@ typedef struct {
     uint8_t *takes_block; /* [job][block] */
     Genome *genomes;
     Packer packer;
-    SignalScore *scores;
+    const SignalScore *scores; /* the launch's */
 } SignalWork;
 
 static bool make_panel(SignalWork *work, uint32_t blocks, uint32_t markets, Error *error) {
@@ -46,7 +46,7 @@ static bool make_work(SignalWork *work, Workload *workload, Error *error) {
     work->job_count = (workload->networks + work->job_size - 1) / work->job_size;
     TRY(make_panel(work, taken * choices, workload->markets, error) &&
         ALLOCATE(work->takes_block, (size_t)work->job_count * taken * choices, error) &&
-        ALLOCATE(work->genomes, workload->networks, error) && ALLOCATE(work->scores, workload->networks, error));
+        ALLOCATE(work->genomes, workload->networks, error));
     for (size_t i = 0; i < (size_t)work->job_count * taken; i++)
         work->takes_block[i * choices + random_below(&random, choices)] = true;
     for (uint32_t i = 0; i < workload->networks; i++)
@@ -67,7 +67,7 @@ static bool send_work(SentWork *sent, const SignalWork *work, Hardware hardware,
     const float *reward = NULL;
     TRY(device_open(&memory->device, hardware, (WorkEstimate){0}, (char[DESCRIPTION_SIZE]){0}, error) &&
         ALLOCATE(sent->panels, panel_count, error) && ALLOCATE(sent->jobs, work->job_count, error));
-    sent->launch.work.device = memory->device;
+    sent->launch = signal_launch_on(memory->device);
     for (uint32_t i = 0; i < work->job_count; i++) {
         Panel *panel = &sent->panels[(uint64_t)i * panel_count / work->job_count];
         if (!panel->inputs) {
@@ -92,27 +92,25 @@ static void sent_work_destroy(SentWork *sent) {
     memory_free(sent->jobs);
 }
 
-static bool time_launches(SentWork *sent, const SignalWork *work, KernelTiming *timing, Error *error) {
+static bool time_launches(SentWork *sent, SignalWork *work, KernelTiming *timing, Error *error) {
     LaunchTimes times = {.start = clock_seconds()};
-    double seconds[SCORE_SIGNALS + 1];
+    LaunchReport report = {0};
     do {
-        memset(seconds, 0, sizeof seconds);
-        device_start_timing();
-        bool ok = signal_launch_start(&sent->launch, &work->packer.networks, 1, sent->jobs, work->job_count, error) &&
-                  signal_launch_finish(&sent->launch, work->scores, error);
-        device_end_timing(seconds);
+        step_times_start();
+        bool ok = signal_launch_score(&sent->launch, &work->packer.networks, 1, sent->jobs, work->job_count,
+                                      &work->scores, error);
+        report.kernel_seconds = step_times_end().in_step[SCORE_SIGNALS];
         TRY(ok);
-    } while (timing_add_launch(timing, &times, (LaunchReport){.kernel_seconds = seconds[SCORE_SIGNALS]}));
+    } while (timing_add_launch(timing, &times, report));
     return true;
 }
 
 static bool check_score(const SignalWork *work, SentWork *portable, uint32_t network, Error *error) {
     SignalJob job = portable->jobs[network / work->job_size];
-    SignalScore expected;
+    const SignalScore *expected;
     job.networks = (Range){network, 1};
-    TRY(signal_launch_start(&portable->launch, &work->packer.networks, 1, &job, 1, error) &&
-        signal_launch_finish(&portable->launch, &expected, error));
-    return digest_of(&expected, sizeof expected) == digest_of(&work->scores[network], sizeof expected) ||
+    TRY(signal_launch_score(&portable->launch, &work->packer.networks, 1, &job, 1, &expected, error));
+    return digest_of(expected, sizeof *expected) == digest_of(&work->scores[network], sizeof *expected) ||
            FAIL(error, "network %u scores otherwise in the portable CPU code", network);
 }
 
@@ -132,7 +130,7 @@ bool time_signal_kernel(Workload *workload, Hardware hardware, KernelTiming *tim
     sent_work_destroy(&portable);
     genomes_destroy(work.genomes, workload->networks);
     packer_destroy(&work.packer);
-    void *arrays[] = {work.blocks, work.first_block, work.panel.inputs, work.reward, work.takes_block, work.scores};
+    void *arrays[] = {work.blocks, work.first_block, work.panel.inputs, work.reward, work.takes_block};
     for (size_t i = 0; i < COUNT_OF(arrays); i++) memory_free(arrays[i]);
     return ok;
 }

@@ -3,7 +3,7 @@
 
 #include "app/cli/bench/workloads.h"
 #include "app/workflow/commands/task.h"
-#include "gpu/steps/steps.h"
+#include "gpu/step_times.h"
 
 typedef struct {
     double seconds;     /* the median launch */
@@ -32,7 +32,7 @@ MUST_CHECK bool time_generation(const PreparedWorkload *prepared, GenerationTimi
 typedef struct {
     uint32_t markets, bars; /* of a made-up file; the caller's choice */
     double stage_seconds[STAGE_COUNT], seconds;
-    double step_seconds[SCORE_SIGNALS + 1]; /* on the device */
+    StepTimes steps;
     SearchWork work;
 } JobTiming;
 

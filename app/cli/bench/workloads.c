@@ -65,9 +65,10 @@ static bool evolve_genomes(PreparedWorkload *prepared, uint32_t generations, Err
     problem.settings.record = RECORD_ALL;
     periods.bars[PERIOD_TRAIN].count = MIN(periods.bars[PERIOD_TRAIN].count, EVOLVED_BARS);
     bool ok = workload_search(&problem, &periods, &trial, &search, error);
-    while (ok && search_generation(search) < generations) ok = search_step(search, error);
+    while (ok && search_generation(search) < generations) ok = search_step(search, 0, error);
     for (uint32_t i = 0, population = problem.settings.evolution.population; ok && i < prepared->network_count; i++)
-        ok = genome_clone(&prepared->genomes[i], &search_report(search, 0, i / population)->genomes[i % population],
+        ok = genome_clone(&prepared->genomes[i],
+                          &search_report(search, search_generation(search), 0, i / population)->genomes[i % population],
                           error);
     search_destroy(search);
     trial_destroy(&trial);

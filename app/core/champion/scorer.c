@@ -186,9 +186,9 @@ static bool score_period(AccountScorer *scorer, Period period, const Networks *n
     return true;
 }
 
-static bool score(void *scorer, const Networks *networks, const uint32_t *first_network, Outcome *outcomes,
-                  SearchWork *work, Error *error) {
-    return score_period(scorer, PERIOD_TRAIN, networks, first_network, outcomes, work, error);
+static bool score(void *scorer, Range islands, const Networks *networks, const uint32_t *first_network,
+                  Outcome *outcomes, SearchWork *work, Error *error) {
+    return (void)islands, score_period(scorer, PERIOD_TRAIN, networks, first_network, outcomes, work, error);
 }
 
 static bool validate(void *scorer, const Networks *leaders, Outcome *outcomes, Error *error) {

@@ -4,6 +4,7 @@
 #include "app/core/portfolio/limits.h"
 #include "app/formats/export/c/trading.h"
 #include "gpu/scalar_evaluator.h"
+#include "gpu/steps/factor_fit.h"
 
 #define HAS_RISK_MODEL (FACTORS > 0 && TRADED_COUNT > 1)
 enum {
@@ -22,8 +23,8 @@ typedef struct {
     float loadings[RISK_LOADINGS], strengths[MOST_FACTORS];
 
     /* Room for a fit. */
-    float window[RISK_MARKETS * KEPT_ROWS], directions[RISK_MARKETS * MOST_DIRECTIONS],
-        moves[KEPT_ROWS * MOST_DIRECTIONS], fitted[RISK_LOADINGS];
+    float window[RISK_MARKETS * KEPT_ROWS], directions[RISK_MARKETS * LONGEST_LINE], moves[KEPT_ROWS * LONGEST_LINE],
+        fitted[RISK_LOADINGS];
 } RiskState;
 
 typedef struct {

@@ -49,16 +49,16 @@ static void hedge_books(DeviceWork *work, const Hedging *hedging) {
     device_run(work, HEDGE_SIGNALS, hedging, (size_t)hedging->count * hedging->panel.block_count, 0);
 }
 
-/* Fills products[product_count(count + 1)], of the aim and the books. */
-static void multiply_books(const TrainingPanel *training, DeviceWork *work, const float *books, uint32_t count,
-                           float *products) {
+/* Returns products[product_count(count + 1)], of the aim and the books. */
+static const float *multiply_books(const TrainingPanel *training, DeviceWork *work, const float *books,
+                                   uint32_t count) {
     Multiplying step = {training->panel, training->trading, count + 1, books, NULL};
     size_t each = product_count(step.count), chunks = training->panel.chunk_count,
            tile = work->device.is_gpu ? GPU_TILE : CPU_TILE;
     DEVICE_TAKE(work, step.products, chunks * each * BLOCK_ROWS);
     device_run(work, MULTIPLY_MEMBERS, &step, chunks * PRODUCT_KINDS * pair_count((step.count + tile - 1) / tile), 0);
     const float *of_chunks = add_up(work, step.products, chunks * each, BLOCK_ROWS, BLOCK_ROWS, 1);
-    device_read(work, products, add_up(work, of_chunks, each, 1, chunks, each), each * sizeof *products);
+    return add_up(work, of_chunks, each, 1, chunks, each);
 }
 
 static Candidate judge_candidate(const TrainingPanel *training, const float *spans, const uint8_t *seen_blocks) {
@@ -90,7 +90,8 @@ bool weigh_applicants(const TrainingPanel *training, DeviceWork *work, uint32_t 
     if (ok) {
         hedge_books(work, &hedging);
         const float *by_span = add_up(work, hedging.profits, count * spans, SPAN_ROWS, SPAN_ROWS, 1);
-        multiply_books(training, work, hedging.books, applicants->count, products);
+        device_read(work, products, multiply_books(training, work, hedging.books, applicants->count),
+                    product_count(count + 1) * sizeof *products);
         device_read(work, profits, by_span, count * spans * sizeof *profits);
     }
     ok = ok && device_finish(work, error);
@@ -119,7 +120,6 @@ static void add_books(DeviceWork *work, const Hedging *hedging, const float *aim
 
 bool join_members(const TrainingPanel *training, DeviceWork *work, uint32_t window, const Member *members,
                   uint32_t count, Error *error) {
-    float products[PRODUCT_KINDS + 1] = {0};
     Hedging hedging;
     if (count) {
         TRY(find_signals(training, work, window, &(Applicants){2, count, .members = (Member *)members}, &hedging,
@@ -127,9 +127,7 @@ bool join_members(const TrainingPanel *training, DeviceWork *work, uint32_t wind
         hedge_books(work, &hedging);
         add_books(work, &hedging, training->trading.aim, training->trading.aim);
     }
-    multiply_books(training, work, NULL, 0, products);
-    float trades = products[product_index(1, PRODUCT_OF_TRADES, 0, 0)];
-    Rewarding step = {training->panel, training->trading, trades > 0 ? products[cost_index(1, 0)] / trades : 0};
+    Rewarding step = {training->panel, training->trading, multiply_books(training, work, NULL, 0)};
     device_run(work, FIND_REWARDS, &step, training->panel.block_count, 0);
     return device_finish(work, error);
 }

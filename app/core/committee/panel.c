@@ -311,8 +311,9 @@ static bool send_factors(Building *work, Error *error) {
         work->markets->count > 1 ? (MAX(factors, 1) + FACTORS_AT_ONCE - 1) / FACTORS_AT_ONCE * FACTORS_AT_ONCE : 0;
     float *loadings = NULL, *strengths = NULL;
     training->trading.factor_count = (uint32_t)width;
-    bool ok = risk_history_create(&work->risk, work->markets, work->deviations, work->ranges,
-                                  work->trial->strategy.period, factors, error) &&
+    RiskSource source = {work->markets, work->deviations, work->trial->strategy.period, factors,
+                         training->memory.device};
+    bool ok = risk_history_create(&work->risk, &source, work->ranges, error) &&
               ALLOCATE(loadings, training->panel.slot_count * width, error) &&
               ALLOCATE(strengths, training->panel.block_count * width, error) &&
               ALLOCATE(index_of, work->markets->count, error) &&

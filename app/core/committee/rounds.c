@@ -50,86 +50,11 @@ static void note_progress(const Rounds *rounds) {
     rounds->trial->progress = (RoundProgress){round, members, expected, expected == round, joined->gains[round]};
 }
 
-/* Adds those that have a weight, and all standing ones. */
-static bool admit(Rounds *rounds, DeviceWork *room, const Ensemble *found, double gain, Error *error) {
-    Ensemble *joined = &rounds->joined;
-    uint32_t before = joined->count;
-    TRY(ensemble_append_gains(joined, &gain, 1, error));
-    for (const Member *member = found->members; member < found->members + found->count; member++)
-        if (member->weight > 0 || member->kind != MEMBER_NETWORK) TRY(ensemble_append(joined, member, 1, error));
-    note_progress(rounds);
-    discount_costs(rounds);
-    return join_members(&rounds->training, room, rounds->trial->strategy.window, joined->members + before,
-                        joined->count - before, error);
-}
-
-/* Each member is a candidate of its own, unless they go `together` with the others of their side of the hedge. */
-static bool weigh(const Rounds *rounds, DeviceWork *room, Ensemble *found, bool together, const uint8_t *seen_blocks,
-                  Trust trust, double *gain, Error *error) {
-    uint32_t *candidate_of;
-    TRY(ALLOCATE(candidate_of, found->count, error));
-    for (uint32_t i = 0; i < found->count; i++) candidate_of[i] = together ? found->members[i].hedged : i;
-    Applicants applicants = {
-        together ? 2 : found->count, found->count, found->members, candidate_of, seen_blocks, trust};
-    bool ok = weigh_applicants(&rounds->training, room, rounds->trial->strategy.window, &applicants, gain, error);
-    memory_free(candidate_of);
-    return ok;
-}
-
-bool rounds_create(Rounds *rounds, Trial *trial, DeviceWork *room, Error *error) {
-    Ensemble standing = {0};
-    double gain;
-    *rounds = (Rounds){trial, .credit = {1, 1, 0.4, 0.4}, .round_memory.device = room->device};
-    bool ok = training_panel_create(&rounds->training, trial, error) &&
-              ALLOCATE(rounds->tasks, settings_of(rounds)->islands, error) &&
-              ALLOCATE(rounds->seen_blocks, (size_t)settings_of(rounds)->islands * rounds->training.panel.block_count,
-                       error) &&
-              join_members(&rounds->training, room, trial->strategy.window, NULL, 0, error) &&
-              standing_members(&standing, &trial->strategy, error) &&
-              weigh(rounds, room, &standing, false, NULL, OF_STANDING, &gain, error) &&
-              admit(rounds, room, &standing, gain, error);
-    ensemble_destroy(&standing);
-    return ok;
-}
-
-void rounds_destroy(Rounds *rounds) {
-    training_panel_destroy(&rounds->training);
-    ensemble_destroy(&rounds->joined);
-    device_release(&rounds->round_memory);
-    memory_free(rounds->tasks);
-    memory_free(rounds->seen_blocks);
-}
-
-/* Makes the aim again from the members, a round at a time, which gives the bits that it had. */
-static bool rejoin(Rounds *rounds, DeviceWork *room, Error *error) {
-    const TrainingPanel *training = &rounds->training;
-    const Ensemble *joined = &rounds->joined;
-    device_clear(room, training->trading.aim, book_floats(&training->panel, &training->trading) * sizeof(float));
-    for (uint32_t first = 0, end = 0; first < joined->count; first = end) {
-        while (end < joined->count && joined->members[end].round == joined->members[first].round) end++;
-        TRY(join_members(training, room, rounds->trial->strategy.window, joined->members + first, end - first, error));
-    }
-    rounds->planned = 0;
-    return true;
-}
-
-bool rounds_inherit(Rounds *rounds, DeviceWork *room, const Ensemble *inherited, Error *error) {
-    Ensemble copy = {0};
-    double gain = 0;
-    bool ok = ensemble_append(&copy, inherited->members, inherited->count, error);
-    for (Member *member = copy.members; ok && member < copy.members + copy.count; member++)
-        member->round = member->generation = 0;
-    ok = ok && weigh(rounds, room, &copy, true, NULL, OF_INHERITED, &gain, error);
-    gain += rounds->joined.gains[--rounds->joined.round_count];
-    ok = ok && admit(rounds, room, &copy, gain, error) && rejoin(rounds, room, error);
-    ensemble_destroy(&copy);
-    return ok;
-}
-
 static void draw_features(const Rounds *rounds, IslandTask *task, Random random) {
     bool is_wide = task->kind & KIND_IS_WIDE;
     uint16_t pool[MAX_FEATURES];
-    uint32_t count = list_searched_features(&rounds->trial->strategy.features, is_wide, pool);
+    uint32_t count = rounds->pools[is_wide].count;
+    memcpy(pool, rounds->pools[is_wide].features, count * sizeof *pool);
     task->feature_count = MIN(count, (uint32_t)(is_wide ? DRAWN_WIDE : DRAWN_NARROW));
     for (uint32_t drawn = 0; drawn < task->feature_count; drawn++) {
         uint32_t i = random_below(&random, count);
@@ -159,13 +84,12 @@ static uint32_t kind_at(const Rounds *rounds, double place) {
     return kind;
 }
 
-/* Neighbours are of one kind, and have opposite halves of the time. */
-bool rounds_plan(Rounds *rounds, Error *error) {
+/* Gives each island its task in the next round. Neighbours are of one kind, and have opposite halves of the time. */
+static bool plan_round(Rounds *rounds, Error *error) {
     uint32_t round = rounds->joined.round_count, islands = settings_of(rounds)->islands,
              blocks = rounds->training.panel.block_count, pairs = (islands + 1) / 2;
     Random random = random_branch(random_branch(rounds->trial->random, UINT64_MAX), round);
     double offset = random_unit(&random);
-    if (rounds->planned == round) return true;
     for (uint32_t i = 0, pair; pair = i / 2, i < islands; i++) {
         uint8_t *seen = rounds->seen_blocks + (size_t)i * blocks;
         rounds->tasks[i].kind = kind_at(rounds, (pair + offset) / pairs);
@@ -175,8 +99,86 @@ bool rounds_plan(Rounds *rounds, Error *error) {
     }
     device_rewind(&rounds->round_memory);
     rounds->sent_blocks = DEVICE_SHARE(&rounds->round_memory, rounds->seen_blocks, (size_t)islands * blocks);
-    rounds->planned = round;
     return device_finish(&rounds->round_memory, error);
+}
+
+/* Adds those that have a weight, and all standing ones. */
+static bool admit(Rounds *rounds, DeviceWork *room, const Ensemble *found, double gain, Error *error) {
+    Ensemble *joined = &rounds->joined;
+    uint32_t before = joined->count;
+    TRY(ensemble_append_gains(joined, &gain, 1, error));
+    for (const Member *member = found->members; member < found->members + found->count; member++)
+        if (member->weight > 0 || member->kind != MEMBER_NETWORK) TRY(ensemble_append(joined, member, 1, error));
+    note_progress(rounds);
+    discount_costs(rounds);
+    return join_members(&rounds->training, room, rounds->trial->strategy.window, joined->members + before,
+                        joined->count - before, error) &&
+           plan_round(rounds, error);
+}
+
+/* Each member is a candidate of its own, unless they go `together` with the others of their side of the hedge. */
+static bool weigh(const Rounds *rounds, DeviceWork *room, Ensemble *found, bool together, const uint8_t *seen_blocks,
+                  Trust trust, double *gain, Error *error) {
+    uint32_t *candidate_of;
+    TRY(ALLOCATE(candidate_of, found->count, error));
+    for (uint32_t i = 0; i < found->count; i++) candidate_of[i] = together ? found->members[i].hedged : i;
+    Applicants applicants = {
+        together ? 2 : found->count, found->count, found->members, candidate_of, seen_blocks, trust};
+    bool ok = weigh_applicants(&rounds->training, room, rounds->trial->strategy.window, &applicants, gain, error);
+    memory_free(candidate_of);
+    return ok;
+}
+
+bool rounds_create(Rounds *rounds, Trial *trial, DeviceWork *room, Error *error) {
+    Ensemble standing = {0};
+    double gain;
+    *rounds = (Rounds){trial, .credit = {1, 1, 0.4, 0.4}, .round_memory.device = room->device};
+    for (int is_wide = 0; is_wide < 2; is_wide++)
+        rounds->pools[is_wide].count =
+            list_searched_features(&trial->strategy.features, is_wide, rounds->pools[is_wide].features);
+    bool ok = training_panel_create(&rounds->training, trial, error) &&
+              ALLOCATE(rounds->tasks, settings_of(rounds)->islands, error) &&
+              ALLOCATE(rounds->seen_blocks, (size_t)settings_of(rounds)->islands * rounds->training.panel.block_count,
+                       error) &&
+              join_members(&rounds->training, room, trial->strategy.window, NULL, 0, error) &&
+              standing_members(&standing, &trial->strategy, error) &&
+              weigh(rounds, room, &standing, false, NULL, OF_STANDING, &gain, error) &&
+              admit(rounds, room, &standing, gain, error);
+    ensemble_destroy(&standing);
+    return ok;
+}
+
+void rounds_destroy(Rounds *rounds) {
+    training_panel_destroy(&rounds->training);
+    ensemble_destroy(&rounds->joined);
+    device_release(&rounds->round_memory);
+    memory_free(rounds->tasks);
+    memory_free(rounds->seen_blocks);
+}
+
+/* Makes the aim again from the members, a round at a time, which gives the bits that it had. */
+static bool rejoin(Rounds *rounds, DeviceWork *room, Error *error) {
+    const TrainingPanel *training = &rounds->training;
+    const Ensemble *joined = &rounds->joined;
+    device_clear(room, training->trading.aim, book_floats(&training->panel, &training->trading) * sizeof(float));
+    for (uint32_t first = 0, end = 0; first < joined->count; first = end) {
+        while (end < joined->count && joined->members[end].round == joined->members[first].round) end++;
+        TRY(join_members(training, room, rounds->trial->strategy.window, joined->members + first, end - first, error));
+    }
+    return plan_round(rounds, error);
+}
+
+bool rounds_inherit(Rounds *rounds, DeviceWork *room, const Ensemble *inherited, Error *error) {
+    Ensemble copy = {0};
+    double gain = 0;
+    bool ok = ensemble_append(&copy, inherited->members, inherited->count, error);
+    for (Member *member = copy.members; ok && member < copy.members + copy.count; member++)
+        member->round = member->generation = 0;
+    ok = ok && weigh(rounds, room, &copy, true, NULL, OF_INHERITED, &gain, error);
+    gain += rounds->joined.gains[--rounds->joined.round_count];
+    ok = ok && admit(rounds, room, &copy, gain, error) && rejoin(rounds, room, error);
+    ensemble_destroy(&copy);
+    return ok;
 }
 
 bool rounds_weigh(const Rounds *rounds, DeviceWork *room, const Leader *leaders, Ensemble *found, double *gain,
@@ -186,10 +188,10 @@ bool rounds_weigh(const Rounds *rounds, DeviceWork *room, const Leader *leaders,
     TRY(ALLOCATE(found->members, islands, error));
     for (; found->count < islands; found->count++) {
         const Leader *leader = &leaders[found->count];
-        found->members[found->count] =
-            (Member){MEMBER_NETWORK, rounds->planned, leader->generation,
-                     leader->island, leader->member,  rounds->tasks[found->count].kind & KIND_IS_HEDGED,
-                     .weight = 1,    .factor = 1};
+        found->members[found->count] = (Member){MEMBER_NETWORK,     rounds->joined.round_count,
+                                                leader->generation, leader->island,
+                                                leader->member,     rounds->tasks[found->count].kind & KIND_IS_HEDGED,
+                                                .weight = 1,        .factor = 1};
         TRY(genome_clone(&found->members[found->count].genome, &leader->genome, error));
     }
     return weigh(rounds, room, found, false, rounds->seen_blocks,

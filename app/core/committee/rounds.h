@@ -22,8 +22,12 @@ typedef struct {
     TrainingPanel training;
     double credit[KIND_COUNT]; /* what each kind of island lately earned */
     Ensemble joined;           /* the weights are not yet shares; it has a gain for each round that has ended */
+    struct {
+        uint32_t count;
+        uint16_t features[MAX_FEATURES];
+    } pools[2]; /* that narrow and wide islands draw from */
 
-    uint32_t planned;           /* the round that these are for */
+    /* For the round that is next, or under way. */
     IslandTask *tasks;          /* [islands] */
     uint8_t *seen_blocks;       /* [islands][block] */
     const uint8_t *sent_blocks; /* the same, on the device */
@@ -38,14 +42,11 @@ void rounds_destroy(Rounds *rounds);
 /* Before any round: lets the members of another committee join, all in the proportions that they have. */
 MUST_CHECK bool rounds_inherit(Rounds *rounds, DeviceWork *room, const Ensemble *inherited, Error *error);
 
-/* Gives each island its task in the next round, unless it has it. */
-MUST_CHECK bool rounds_plan(Rounds *rounds, Error *error);
-
-/* Gives the leaders of the planned round, [islands], as weighted members. The caller destroys `found`, after a failure
- * too. */
+/* Gives the leaders of the round under way, [islands], as weighted members. The caller destroys `found`, after a
+ * failure too. */
 MUST_CHECK bool rounds_weigh(const Rounds *rounds, DeviceWork *room, const Leader *leaders, Ensemble *found,
                              double *gain, Error *error);
-/* Ends the planned round. */
+/* Ends that round, and plans the next. */
 MUST_CHECK bool rounds_join(Rounds *rounds, DeviceWork *room, const Leader *leaders, Error *error);
 
 void rounds_write(const Rounds *rounds, Buffer *bytes);

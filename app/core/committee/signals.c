@@ -155,7 +155,7 @@ bool committee_decide(Decisions *decisions, uint32_t period_count, const Strateg
     bool ok = ALLOCATE(*leeways, markets->count, error) && list_bars(&work, markets, decisions, period_count, error) &&
               find_signals(&work, tables, error) && fetch_deviations(&work.deviations, tables, error) &&
               portfolio_size(&(PortfolioSource){&strategy->ensemble.sizing, markets, work.series, work.deviations,
-                                                &strategy->ensemble.calm, strategy->period},
+                                                &strategy->ensemble.calm, strategy->period, work.device.device},
                              periods, period_count, *leeways, error);
     for (uint32_t p = 0; ok && p < period_count; p++) ok = keep_signals(periods[p], work.series, error);
     device_release(&work.device);

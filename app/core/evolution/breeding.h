@@ -15,11 +15,9 @@ typedef struct {
 typedef struct {
     uint32_t round;         /* each has random numbers of its own */
     bool begins;            /* with a new population */
-    bool rests;             /* its genomes are then empty */
     uint32_t feature_count; /* as in a Variation */
     const uint16_t *features;
     double gate_rate;
-    Arrivals founders; /* for whoever gives the arrivals */
 } IslandPlan;
 
 /* The same change to two genomes gives nodes of one number, which crossover then lines up. */

@@ -54,6 +54,25 @@ void genomes_destroy(Genome *genomes, uint32_t count) {
     memory_free(genomes);
 }
 
+void arrivals_clear(Arrivals *arrivals) {
+    genomes_destroy((Genome *)arrivals->genomes, arrivals->count);
+    *arrivals = (Arrivals){0};
+}
+
+Genome *arrivals_expect(Arrivals *arrivals, uint32_t count, Error *error) {
+    Genome *genomes;
+    arrivals_clear(arrivals);
+    if (ALLOCATE(genomes, count, error)) *arrivals = (Arrivals){genomes, count};
+    return genomes;
+}
+
+bool arrivals_copy(Arrivals *arrivals, const Genome *genomes, uint32_t count, Error *error) {
+    Genome *copies = arrivals_expect(arrivals, count, error);
+    TRY(copies);
+    for (uint32_t i = 0; i < count; i++) TRY(genome_clone(&copies[i], &genomes[i], error));
+    return true;
+}
+
 static void release_restored(Islands *all) {
     for (uint32_t i = 0; all->restored && i < all->count; i++) {
         genomes_destroy(all->restored[i], all->settings.population);
@@ -79,7 +98,7 @@ static void plan_island(const Islands *all, Island *island, Arrivals arrivals, c
     uint32_t natives = settings->population - arrivals.count,
              first_genes = MIN(settings->initial_connections, settings->max_connections);
     island->plan = plan ? *plan : (IslandPlan){0};
-    if (island->plan.begins || island->plan.rests) {
+    if (island->plan.begins) {
         island->generation = island->species_count = 0;
         island->threshold = (float)settings->threshold;
     }
@@ -100,11 +119,7 @@ static void plan_island(const Islands *all, Island *island, Arrivals arrivals, c
 static void give_birth(const Islands *all, const IslandPlan *plan, Birth birth, Genome *child) {
     const Variation change = {child,          &all->settings, all->shape, &birth.random, plan->feature_count,
                               plan->features, plan->gate_rate};
-    if (plan->rests) {
-        child->connection_count = 0;
-        child->node_count = all->shape.output_count;
-        for (uint32_t i = 0; i < child->node_count; i++) child->nodes[i] = (NodeGene){.id = FIRST_OUTPUT_ID + i};
-    } else if (!birth.mother) {
+    if (!birth.mother) {
         genome_found(&change);
     } else {
         genome_copy(child, birth.mother);

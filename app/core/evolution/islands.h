@@ -36,6 +36,11 @@ MUST_CHECK bool islands_read(Islands *islands, uint32_t island, Cursor *cursor, 
 MUST_CHECK bool islands_read_genomes(Cursor *cursor, Shape shape, uint32_t population, Genome **genomes, Error *error);
 void genomes_destroy(Genome *genomes, uint32_t count);
 
+/* For arrivals that own their genomes. The first replaces them with room for so many, which it returns; or NULL. */
+Genome *arrivals_expect(Arrivals *arrivals, uint32_t count, Error *error);
+MUST_CHECK bool arrivals_copy(Arrivals *arrivals, const Genome *genomes, uint32_t count, Error *error);
+void arrivals_clear(Arrivals *arrivals);
+
 static inline bool genome_fits(const Genome *genome, const EvolutionSettings *settings, Shape shape) {
     return genome->node_count - shape.output_count <= settings->max_nodes &&
            genome->connection_count <= settings->max_connections;

@@ -64,17 +64,20 @@ typedef struct {
     bool (*create)(void **scorer, ScorerSetup *setup, Error *error);
     void (*destroy)(void *scorer);
 
-    /* Before each generation: says what each island does, in memory that the scorer keeps. May be NULL. */
-    bool (*plan)(void *scorer, uint32_t generation, IslandPlan *plans, SearchWork *work, Error *error);
+    /* Before each generation: says what some islands of one trial do, in memory that the scorer keeps, and may replace
+     * their arrivals. With this, islands go apart until a round ends, so several threads may be here and in `score` at
+     * once, each with its own. NULL keeps them all together. */
+    bool (*plan)(void *scorer, Range islands, uint32_t generation, IslandPlan *plans, Arrivals *arrivals,
+                 SearchWork *work, Error *error);
 
-    /* Fills an outcome for each network. Island i has those from first_network[i] to first_network[i + 1]. */
-    bool (*score)(void *scorer, const Networks *networks, const uint32_t *first_network, Outcome *outcomes,
-                  SearchWork *work, Error *error);
+    /* Fills an outcome for each network. The range's island i has those from first_network[i] to the next's first. */
+    bool (*score)(void *scorer, Range islands, const Networks *networks, const uint32_t *first_network,
+                  Outcome *outcomes, SearchWork *work, Error *error);
 
     /* Scores each island's leader on the validation period, or leaves its outcome alone if it has none. May be NULL. */
     bool (*validate)(void *scorer, const Networks *leaders, Outcome *outcomes, Error *error);
 
-    /* After each generation, with each island's leader. It keeps its trials' progress. May be NULL. */
+    /* After each round, with each island's leader. It keeps its trials' progress. May be NULL. */
     bool (*follow)(void *scorer, const Leader *leaders, Error *error);
 
     /* Gives a trial's strategy its ensemble, with its islands' last leaders. Unless it is `for_trading`, the score is

@@ -13,6 +13,7 @@ typedef struct {
     uint32_t period_count, period; /* the latest that has begun */
     Range *ranges;                 /* [market], those of the series */
     Timeline closes;
+    int64_t *times; /* [row], as member_times gives them */
     RiskHistory risk;
     const RiskModel *model;
     float *loadings;
@@ -64,12 +65,7 @@ static void start_period(Portfolio *book) {
 /* Lists the row's markets that are in the universe, by symbol. */
 static Closes list_closes(Portfolio *book, uint32_t row) {
     const PortfolioSource *source = book->source;
-    Closes closes = {0,
-                     book->places,
-                     book->row_signals,
-                     book->may_trade,
-                     latest_member_time(source->markets, &book->closes, row),
-                     source->period};
+    Closes closes = {0, book->places, book->row_signals, book->may_trade, book->times[row], source->period};
     bool in_order = true;
     for (const MarketBar *at = timeline_row(&book->closes, row); at < timeline_row(&book->closes, row + 1); at++) {
         uint32_t period = period_of(book, *at), place = book->place_of[at->market];
@@ -137,13 +133,16 @@ bool portfolio_size(const PortfolioSource *source, Targets *const *periods, uint
               ALLOCATE(book.state.markets, count, error) && ALLOCATE(book.loadings, (size_t)count * factors, error);
     for (uint32_t m = 0; ok && m < count; m++) book.ranges[m] = source->series[m].bars;
     ok = ok && places_by_symbol(markets->bars, count, book.place_of, error) &&
-         risk_history_create(&book.risk, markets, source->deviations, book.ranges, source->period, factors, error) &&
-         timeline_create(&book.closes, markets->bars, book.ranges, count, ALIGN_BY_CLOSE, error);
+         risk_history_create(&book.risk,
+                             &(RiskSource){markets, source->deviations, source->period, factors, source->device},
+                             book.ranges, error) &&
+         timeline_create(&book.closes, markets->bars, book.ranges, count, ALIGN_BY_CLOSE, error) &&
+         member_times(&book.times, &book.closes, markets->bars, error);
     ok = ok && place_limits(&book, error);
     for (uint32_t row = 0; ok && row < book.closes.count; row++) size_row(&book, row);
     for (uint32_t m = 0; ok && m < count; m++) leeways[m] = book.state.markets[book.place_of[m]].leeway;
-    void *owned[] = {book.ranges,    book.place_of,      book.places,   book.by_place, book.row_signals,
-                     book.may_trade, book.state.markets, book.loadings, book.groups,   book.is_calm};
+    void *owned[] = {book.times,     book.ranges,        book.place_of, book.places, book.by_place, book.row_signals,
+                     book.may_trade, book.state.markets, book.loadings, book.groups, book.is_calm};
     for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);
     risk_history_destroy(&book.risk);
     timeline_destroy(&book.closes);

@@ -3,6 +3,7 @@
 
 #include "app/core/portfolio/sizing.h"
 #include "app/core/trading/targets.h"
+#include "gpu/device.h"
 
 /* A market's signals: one for every bar at which it can be sized, inside the periods or not, so that a period starts
  * knowing which markets are live. Those of bars outside the universe are not read. */
@@ -18,6 +19,7 @@ typedef struct {
     float *const *deviations;   /* [market][bar], from its first */
     const Buffer *calm;         /* the symbols that the cap on a position spares, as groups */
     int64_t period;             /* the longest bar */
+    Device device;              /* for the risk model */
 } PortfolioSource;
 
 /* Fills the targets of periods that follow one another, each from its at_open[0]. `leeways` is [market]. */

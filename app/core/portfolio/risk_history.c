@@ -1,9 +1,8 @@
 #include "app/core/portfolio/risk_history.h"
 
-#include <string.h>
-
 #include "data/base/memory.h"
 #include "data/base/parallel.h"
+#include "gpu/steps/steps.h"
 
 typedef struct {
     RiskHistory *history;
@@ -11,123 +10,133 @@ typedef struct {
     float *const *deviations;
     Range *ranges;
     Timeline closes;
+    int64_t *times; /* [row], as member_times gives them */
     PeriodCounter periods;
     uint32_t *period_of_row; /* plus one */
-    uint32_t *by_symbol;
-    int64_t *seen;  /* [market]: the period of its last bar if it was live then, or else long ago */
-    float *returns; /* [market][period] */
+    uint32_t *row_of_model;
+    RiskWindow *windows;
+    bool *is_modelled; /* [market][model] */
+    float *returns;    /* [market][period] */
 } Fitting;
 
-int64_t latest_member_time(const Markets *markets, const Timeline *timeline, uint32_t row) {
-    int64_t time = INT64_MIN;
-    for (const MarketBar *at = timeline_row(timeline, row); at < timeline_row(timeline, row + 1); at++)
-        if (bars_in_universe(&markets->bars[at->market], at->bar))
-            time = MAX(time, markets->bars[at->market].time[at->bar]);
-    return time;
-}
-
-static bool add_model(const Fitting *work, int64_t renewal, Error *error) {
-    RiskHistory *history = work->history;
-    TRY(RESERVE(history->models, history->capacity, history->count + 1, error));
-    RiskModel *model = &history->models[history->count++];
-    *model = (RiskModel){renewal, .rows = (uint32_t)work->periods.count - 1};
-    TRY(ALLOCATE(model->markets, work->markets->count, error));
-    for (uint32_t i = 0; i < work->markets->count; i++)
-        if (!is_forgotten(&work->periods, work->seen[work->by_symbol[i]]))
-            model->markets[model->count++] = work->by_symbol[i];
-    return ALLOCATE(model->loadings, (size_t)model->count * history->factors, error);
-}
-
 static bool list_renewals(Fitting *work, Error *error) {
-    enum { LONG_AGO = -2 * LONGEST_ABSENCE };
-    const RiskHistory *history = work->history;
-    for (uint32_t m = 0; m < work->markets->count; m++) work->seen[m] = LONG_AGO;
+    RiskHistory *history = work->history;
     for (uint32_t row = 0; row < work->closes.count; row++) {
-        int64_t time = latest_member_time(work->markets, &work->closes, row);
-        if (time != INT64_MIN && period_begins(&work->periods, time, history->period)) {
-            int64_t renewal = renewal_at(time, history->period);
-            if (history->count == 0 || renewal > history->models[history->count - 1].renewal)
-                TRY(add_model(work, renewal, error));
+        if (work->times[row] != INT64_MIN && period_begins(&work->periods, work->times[row], history->period)) {
+            int64_t renewal = renewal_at(work->times[row], history->period);
+            if (history->count == 0 || renewal > history->models[history->count - 1].renewal) {
+                TRY(RESERVE(history->models, history->capacity, history->count + 1, error));
+                work->row_of_model[history->count] = row;
+                history->models[history->count++] = (RiskModel){.renewal = renewal};
+            }
         }
         work->period_of_row[row] = (uint32_t)work->periods.count;
-        for (const MarketBar *at = timeline_row(&work->closes, row); at < timeline_row(&work->closes, row + 1); at++) {
-            bool is_live = bars_in_universe(&work->markets->bars[at->market], at->bar) &&
-                           work->deviations[at->market][at->bar] > 0;
-            work->seen[at->market] = is_live ? work->periods.count : LONG_AGO;
-        }
     }
     return true;
 }
 
-static bool find_returns(void *context, size_t m, Error *error) {
+/* A model has the markets that were live at their last bar before it, unless that is forgotten. */
+static void find_models_of(const Fitting *work, size_t m) {
+    const uint32_t *rows = work->closes.rows[m];
+    for (uint32_t model = 0, bars = 0; model < work->history->count; model++) {
+        uint32_t row = work->row_of_model[model];
+        while (bars < work->ranges[m].count && rows[bars] < row) bars++;
+        work->is_modelled[m * work->history->count + model] =
+            bars > 0 && bars_in_universe(&work->markets->bars[m], bars - 1) && work->deviations[m][bars - 1] > 0 &&
+            !is_forgotten(&(PeriodCounter){.count = work->period_of_row[row]}, work->period_of_row[rows[bars - 1]]);
+    }
+}
+
+static bool follow_market(void *context, size_t m, Error *error) {
     const Fitting *work = context;
     const double *close = work->markets->bars[m].close;
-    for (uint32_t bar = 1; bar < work->ranges[m].count; bar++) {
-        size_t period = work->period_of_row[work->closes.rows[m][bar]];
-        if (period)
-            work->returns[m * (size_t)work->periods.count + period - 1] +=
-                risk_return(close[bar], close[bar - 1], work->deviations[m][bar - 1]);
+    float *returns = work->returns + m * (size_t)work->periods.count, sum = 0;
+    for (uint32_t bar = 1, last = 0; bar < work->ranges[m].count; bar++) {
+        uint32_t period = work->period_of_row[work->closes.rows[m][bar]];
+        sum = (period == last ? sum : 0) + risk_return(close[bar], close[bar - 1], work->deviations[m][bar - 1]);
+        if ((last = period)) returns[period - 1] = sum;
     }
+    find_models_of(work, m);
     return (void)error, true;
 }
 
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
-__attribute__((target_clones("avx2", "default"), flatten))
-#endif
-static void
-fit_in_vectors(FactorFit fit, uint32_t factors, RiskModel *model) {
-    fit_factors(fit, factors, model->loadings, model->strengths);
-}
-
-static bool fit_model(void *context, size_t index, Error *error) {
-    const Fitting *work = context;
-    RiskModel *model = &work->history->models[index];
-    FactorFit fit = {model->count, .rows = MIN(model->rows, RISK_WINDOW)};
-    bool ok = ALLOCATE(fit.returns, (size_t)fit.count * fit.rows, error) &&
-              ALLOCATE(fit.directions, (size_t)fit.count * MOST_DIRECTIONS, error) &&
-              ALLOCATE(fit.moves, (size_t)fit.rows * MOST_DIRECTIONS, error);
-    for (size_t i = 0; ok && i < fit.count; i++)
-        memcpy(fit.returns + i * fit.rows,
-               work->returns + model->markets[i] * (size_t)work->periods.count + model->rows - fit.rows,
-               fit.rows * sizeof(float));
-    if (ok) fit_in_vectors(fit, work->history->factors, model);
-    memory_free(fit.returns);
-    memory_free(fit.directions);
-    memory_free(fit.moves);
+static bool list_windows(Fitting *work, Error *error) {
+    RiskHistory *history = work->history;
+    uint32_t count = work->markets->count, *places = NULL, *by_symbol = NULL, listed = 0;
+    bool ok = ALLOCATE(places, count, error) && ALLOCATE(by_symbol, count, error) &&
+              places_by_symbol(work->markets->bars, count, places, error) &&
+              ALLOCATE(work->windows, history->count, error) &&
+              ALLOCATE(history->markets, (size_t)count * history->count, error);
+    for (uint32_t m = 0; ok && m < count; m++) by_symbol[places[m]] = m;
+    for (uint32_t model = 0; ok && model < history->count; model++) {
+        uint32_t first = listed, before = work->period_of_row[work->row_of_model[model]] - 1,
+                 rows = MIN(before, RISK_WINDOW);
+        for (const uint32_t *m = by_symbol; m < by_symbol + count; m++)
+            if (work->is_modelled[(size_t)*m * history->count + model]) history->markets[listed++] = *m;
+        work->windows[model] = (RiskWindow){{first, listed - first}, {before - rows, rows}};
+    }
+    memory_free(places);
+    memory_free(by_symbol);
     return ok;
 }
 
-bool risk_history_create(RiskHistory *history, const Markets *markets, float *const *deviations, const Range *ranges,
-                         int64_t period, uint32_t factors, Error *error) {
-    Fitting work = {history, markets, .deviations = deviations};
-    uint32_t count = markets->count, *places = NULL;
-    double bars = 0;
-    *history = (RiskHistory){factors, .period = period};
-    if (factors == 0 || count < 2) return true;
-    bool ok = ALLOCATE(work.ranges, count, error) && ALLOCATE(work.by_symbol, count, error) &&
-              ALLOCATE(work.seen, count, error) && ALLOCATE(places, count, error) &&
-              places_by_symbol(markets->bars, count, places, error);
-    for (uint32_t m = 0; ok && m < count; m++) {
-        work.by_symbol[places[m]] = m;
-        bars += work.ranges[m].count = ranges[m].first + ranges[m].count;
+static bool fit_models(const Fitting *work, Device device, Error *error) {
+    RiskHistory *history = work->history;
+    size_t factors = history->factors, listed = 0, most = 0;
+    for (const RiskWindow *window = work->windows; window < work->windows + history->count; window++) {
+        listed += window->markets.count;
+        most = MAX(most, window->markets.count);
     }
-    ok = ok && timeline_create(&work.closes, markets->bars, work.ranges, count, ALIGN_BY_CLOSE, error) &&
-         ALLOCATE(work.period_of_row, work.closes.count, error) && list_renewals(&work, error) &&
-         ALLOCATE(work.returns, count * (size_t)work.periods.count, error) &&
-         run_in_parallel(find_returns, &work, count, bars, error) &&
-         run_in_parallel(fit_model, &work, history->count, bars, error);
-    void *owned[] = {places, work.ranges, work.period_of_row, work.by_symbol, work.seen, work.returns};
+    TRY(ALLOCATE(history->loadings, listed * factors, error) &&
+        ALLOCATE(history->strengths, history->count * factors, error));
+    DeviceWork memory = {.device = device};
+    RiskFitting step = {DEVICE_SHARE(&memory, work->windows, history->count),
+                        DEVICE_SHARE(&memory, history->markets, listed),
+                        DEVICE_SHARE(&memory, work->returns, work->markets->count * (size_t)work->periods.count),
+                        (uint32_t)work->periods.count, .factors = history->factors};
+    DEVICE_TAKE(&memory, step.loadings, listed * factors);
+    DEVICE_TAKE(&memory, step.strengths, history->count * factors);
+    device_run(&memory, FIT_RISK_MODELS, &step, history->count,
+               (most * RISK_WINDOW + (most + RISK_WINDOW) * MOST_LINE_FLOATS) * sizeof(float));
+    device_read(&memory, history->loadings, step.loadings, listed * factors * sizeof(float));
+    device_read(&memory, history->strengths, step.strengths, history->count * factors * sizeof(float));
+    for (size_t i = 0; i < history->count; i++) {
+        Range own = work->windows[i].markets;
+        history->models[i] = (RiskModel){history->models[i].renewal, own.count, history->markets + own.first,
+                                         history->loadings + own.first * factors, history->strengths + i * factors};
+    }
+    bool ok = device_finish(&memory, error);
+    device_release(&memory);
+    return ok;
+}
+
+bool risk_history_create(RiskHistory *history, const RiskSource *source, const Range *ranges, Error *error) {
+    const Markets *markets = source->markets;
+    Fitting work = {history, markets, .deviations = source->deviations};
+    size_t count = markets->count;
+    double bars = 0;
+    *history = (RiskHistory){source->factors, .period = source->period};
+    if (source->factors == 0 || count < 2) return true;
+    TRY(ALLOCATE(work.ranges, count, error));
+    for (uint32_t m = 0; m < count; m++) bars += work.ranges[m].count = ranges[m].first + ranges[m].count;
+    bool ok = timeline_create(&work.closes, markets->bars, work.ranges, markets->count, ALIGN_BY_CLOSE, error) &&
+              member_times(&work.times, &work.closes, markets->bars, error) &&
+              ALLOCATE(work.period_of_row, work.closes.count, error) &&
+              ALLOCATE(work.row_of_model, work.closes.count, error) && list_renewals(&work, error) &&
+              ALLOCATE(work.returns, count * (size_t)work.periods.count, error) &&
+              ALLOCATE(work.is_modelled, count * history->count, error) &&
+              run_in_parallel(follow_market, &work, count, bars, error) && list_windows(&work, error) &&
+              fit_models(&work, source->device, error);
+    void *owned[] = {work.ranges,  work.times,       work.period_of_row, work.row_of_model,
+                     work.windows, work.is_modelled, work.returns};
     for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);
     timeline_destroy(&work.closes);
     return ok;
 }
 
 void risk_history_destroy(RiskHistory *history) {
-    for (uint32_t i = 0; i < history->count; i++) {
-        memory_free(history->models[i].markets);
-        memory_free(history->models[i].loadings);
-    }
-    memory_free(history->models);
+    void *owned[] = {history->models, history->markets, history->loadings, history->strengths};
+    for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);
     *history = (RiskHistory){0};
 }
 

@@ -3,13 +3,13 @@
 
 #include "app/core/portfolio/risk_model.h"
 #include "app/core/trading/markets.h"
+#include "gpu/device.h"
 
 typedef struct {
     int64_t renewal;
-    uint32_t rows, count; /* the periods before it, and the markets that were live */
-    uint32_t *markets;    /* [count], by symbol */
-    float *loadings;      /* [count][factors] */
-    float strengths[MOST_FACTORS];
+    uint32_t count;                    /* the markets that were live */
+    const uint32_t *markets;           /* [count], by symbol */
+    const float *loadings, *strengths; /* [count][factors] and [factors] */
 } RiskModel;
 
 typedef struct {
@@ -17,16 +17,24 @@ typedef struct {
     int64_t period;
     RiskModel *models;
     size_t capacity;
+
+    /* What the models point to. */
+    uint32_t *markets;
+    float *loadings, *strengths;
 } RiskHistory;
 
-/* From the first bar of each market to the end of its range. `deviations` is [market][bar], and `period` the longest
- * bar. With no factors, or one market, it has no models. The caller destroys `history`, after a failure too. */
-MUST_CHECK bool risk_history_create(RiskHistory *history, const Markets *markets, float *const *deviations,
-                                    const Range *ranges, int64_t period, uint32_t factors, Error *error);
+typedef struct {
+    const Markets *markets;
+    float *const *deviations; /* [market][bar], from its first */
+    int64_t period;           /* the longest bar */
+    uint32_t factors;
+    Device device;
+} RiskSource;
+
+/* From the first bar of each market to the end of its range. With no factors, or one market, it has no models. The
+ * caller destroys `history`, after a failure too. */
+MUST_CHECK bool risk_history_create(RiskHistory *history, const RiskSource *source, const Range *ranges, Error *error);
 void risk_history_destroy(RiskHistory *history);
 
 /* That for bars of this time; NULL if there is none. */
 const RiskModel *risk_model_at(const RiskHistory *history, int64_t time);
-
-/* The latest time of those of a row's bars that are in the universe; INT64_MIN if none is. */
-int64_t latest_member_time(const Markets *markets, const Timeline *timeline, uint32_t row);

@@ -6,6 +6,7 @@
 
 #include "app/core/search/messages.h"
 #include "app/core/search/worker.h"
+#include "data/base/clock.h"
 #include "data/base/memory.h"
 
 enum { CHECKPOINT_VERSION = 1 };
@@ -22,9 +23,12 @@ struct Search {
     Trial *trials;
     Shape shape;
     uint32_t trial_count, island_count, generation;
+    Range last_step;
+    double pace; /* the seconds that each of its generations took */
     Worker worker;
-    IslandReport *received; /* [island_count], for the islands of other processes */
-    Best *best;             /* [trial_count] */
+    IslandReport *received; /* [generation of the step][island_count], for the islands of other processes */
+    size_t received_count;
+    Best *best; /* [trial_count] */
     SearchWork work;
     Buffer request;
     Buffer *answers; /* [cluster_size] */
@@ -80,8 +84,10 @@ static bool set_up(Search *search, double searches, Error *error) {
     for (uint32_t t = 0; t < search->trial_count; t++) bars += trial_training_bars(&search->trials[t]);
     WorkEstimate work = search_work_estimate(search->settings, bars / search->trial_count, searches);
     work.network_bars *= search->trial_count;
+    size_t reports = search->cluster.other_count ? (size_t)longest_step(search->settings) * search->island_count : 0;
     TRY(ALLOCATE(search->answers, cluster_size(&search->cluster), error) &&
-        ALLOCATE(search->best, search->trial_count, error) && ALLOCATE(search->received, search->island_count, error));
+        ALLOCATE(search->best, search->trial_count, error) && ALLOCATE(search->received, reports, error));
+    search->received_count = reports;
     start_request(search, REQUEST_CREATE);
     BUFFER_PUT(&search->request, work);
     if (cluster_size(&search->cluster) > 1) trials_write(&search->request, search->trials, search->trial_count);
@@ -116,7 +122,7 @@ void search_destroy(Search *search) {
         for (uint32_t rank = 0; rank < cluster_size(&search->cluster); rank++) buffer_destroy(&search->answers[rank]);
     }
     for (uint32_t i = 0; search->best && i < search->trial_count; i++) genome_destroy(&search->best[i].leader.genome);
-    for (uint32_t i = 0; search->received && i < search->island_count; i++)
+    for (size_t i = 0; i < search->received_count; i++)
         received_report_destroy(&search->received[i], search->settings->evolution.population);
     population_destroy(&search->worker.population);
     buffer_destroy(&search->request);
@@ -138,9 +144,10 @@ double search_memory_needed(const SearchSettings *settings, const Cluster *clust
             (1 - here) * CHECKPOINT_COPIES * genes * sizeof(ConnectionGene));
 }
 
-const IslandReport *search_report(const Search *search, uint32_t trial, uint32_t island) {
-    uint32_t index = trial * search->settings->islands + island;
-    return index < search->worker.islands.count ? &search->worker.population.reports[index] : &search->received[index];
+const IslandReport *search_report(const Search *search, uint32_t generation, uint32_t trial, uint32_t island) {
+    uint32_t index = trial * search->settings->islands + island, place = generation - search->last_step.first;
+    return index < search->worker.islands.count ? population_report(&search->worker.population, place, index)
+                                                : &search->received[(size_t)place * search->island_count + index];
 }
 
 static bool receive_reports(Search *search, Error *error) {
@@ -154,17 +161,19 @@ static bool receive_reports(Search *search, Error *error) {
         Range islands = islands_of_rank(&search->cluster, rank, search->settings, search->trial_count),
               led = trials_led(islands, search->settings->islands);
         for (uint32_t t = 0; t < led.count; t++) CURSOR_GET(&answer, search->trials[led.first + t].progress);
-        for (uint32_t i = 0; i < islands.count; i++)
-            TRY(report_read(&search->received[islands.first + i], search->shape, search->settings->evolution.population,
-                            &answer, error));
+        for (uint32_t i = islands.first; i < islands.first + islands.count; i++)
+            for (size_t g = 0; search->last_step.first + g <= search->trials[i / search->settings->islands].generations;
+                 g++)
+                TRY(report_read(&search->received[g * search->island_count + i], search->shape,
+                                search->settings->evolution.population, &answer, error));
     }
     return true;
 }
 
-static bool challenge_best(Search *search, uint32_t trial, Error *error) {
+static bool challenge_best(Search *search, uint32_t generation, uint32_t trial, Error *error) {
     Best *best = &search->best[trial];
     for (uint32_t island = 0; island < search->settings->islands; island++) {
-        const IslandReport *report = search_report(search, trial, island);
+        const IslandReport *report = search_report(search, generation, trial, island);
         if (best->leader.generation && !(report->standing > best->standing)) continue;
         genome_destroy(&best->leader.genome);
         *best = (Best){report->leader, report->standing};
@@ -174,25 +183,38 @@ static bool challenge_best(Search *search, uint32_t trial, Error *error) {
     return true;
 }
 
-bool search_step(Search *search, Error *error) {
-    uint32_t interval = search->settings->evolution.migration_interval, next = search->generation + 1;
+static Range next_step(const Search *search, double seconds) {
+    const SearchSettings *settings = search->settings;
+    uint32_t most = longest_step(settings), done = search->generation;
+    if (most > 1) most = MIN(most, settings->round_length - done % settings->round_length);
+    if (settings->generations > done) most = MIN(most, settings->generations - done);
+    double fitting = isinf(seconds) ? most : search->pace > 0 ? seconds / search->pace : 1;
+    return (Range){done + 1, (uint32_t)fmax(fmin(fitting, most), 1)};
+}
+
+bool search_step(Search *search, double seconds, Error *error) {
+    uint32_t interval = search->settings->evolution.migration_interval;
+    Range step = search->last_step = next_step(search, seconds);
+    double start = clock_seconds();
     bool migrates =
         interval && search->generation && search->generation % interval == 0 && migrant_count(search->settings);
     if (migrates) {
         start_request(search, REQUEST_EMIGRANTS);
         TRY(ask_all(search, error));
     }
-    for (Trial *trial = search->trials; trial < search->trials + search->trial_count; trial++)
-        if (!trial_is_done(trial)) trial->generations = next;
     start_request(search, REQUEST_STEP);
-    BUFFER_PUT(&search->request, next);
+    BUFFER_PUT(&search->request, step);
     if (migrates) append_answers(search, &search->request);
     TRY(ask_all(search, error) && receive_reports(search, error));
-    search->generation = next;
+    search->generation += step.count;
+    search->pace = (clock_seconds() - start) / step.count;
     for (uint32_t trial = 0; trial < search->trial_count; trial++)
-        if (search->trials[trial].generations == next) TRY(challenge_best(search, trial, error));
+        for (uint32_t generation = step.first; generation <= search->trials[trial].generations; generation++)
+            TRY(challenge_best(search, generation, trial, error));
     return true;
 }
+
+Range search_last_step(const Search *search) { return search->last_step; }
 
 uint32_t search_generation(const Search *search) { return search->generation; }
 const Leader *search_best(const Search *search, uint32_t trial) { return &search->best[trial].leader; }
@@ -304,6 +326,6 @@ bool search_inherit(Search *search, uint32_t trial, Cursor checkpoint, const int
 bool search_start_from(Search *search, const Genome *genomes, Error *error) {
     uint32_t size = search->settings->evolution.population;
     for (uint32_t i = 0; i < search->island_count; i++)
-        TRY(population_admit(&search->worker.population, i, (Arrivals){genomes + (size_t)i * size, size}, error));
+        TRY(arrivals_copy(population_arrivals(&search->worker.population, i), genomes + (size_t)i * size, size, error));
     return true;
 }

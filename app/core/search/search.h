@@ -1,4 +1,4 @@
-/* The search: breeds, packs, evaluates and selects, a generation at a time, with any model's scorer. It runs any number
+/* The search: breeds, packs, evaluates and selects, with any model's scorer. It runs any number
  * of trials in step, so that they share each launch. It knows no files and no database. */
 #pragma once
 
@@ -16,16 +16,18 @@ void search_destroy(Search *search);
 /* Bytes of this machine's memory that one trial's populations usually come to need, in all its processes. */
 double search_memory_needed(const SearchSettings *settings, const Cluster *cluster);
 
-/* Runs the next generation of every trial. */
-MUST_CHECK bool search_step(Search *search, Error *error);
-/* Generations done. */
+/* A step runs the next generation of every trial. Where islands go apart, it runs as many more of that round as should
+ * fit in `seconds`. */
+MUST_CHECK bool search_step(Search *search, double seconds, Error *error);
+/* Generations done, and those of the last step. */
 uint32_t search_generation(const Search *search);
+Range search_last_step(const Search *search);
 
 /* Of the trial that has the most left. Where rounds go on while they earn, it is a guess that ends at zero. */
 double search_generations_left(const Search *search);
 
-/* After a step. */
-const IslandReport *search_report(const Search *search, uint32_t trial, uint32_t island);
+/* For a generation of the last step, unless the trial rested. */
+const IslandReport *search_report(const Search *search, uint32_t generation, uint32_t trial, uint32_t island);
 /* After a step or a restore: the leader with the best validation fitness so far; with none, the best in training. */
 const Leader *search_best(const Search *search, uint32_t trial);
 

@@ -40,13 +40,13 @@ static bool holds(const Worker *worker, uint32_t trial, uint32_t island, uint32_
 }
 
 static void write_emigrants(const Worker *worker, Buffer *answer) {
-    const Islands *islands = worker->population.islands;
-    for (size_t i = 0; i < worker->islands.count; i++)
+    for (uint32_t i = 0; i < worker->islands.count; i++) {
+        IslandPlace at = population_find(&worker->population, i);
+        const Genome *genomes =
+            islands_genomes(at.crew->islands) + (size_t)at.index * worker->settings->evolution.population;
         for (uint32_t place = 0; place < migrant_count(worker->settings); place++)
-            genome_write(
-                &islands_genomes(
-                    islands)[i * worker->settings->evolution.population + islands_ranking(islands, (uint32_t)i)[place]],
-                answer);
+            genome_write(&genomes[islands_ranking(at.crew->islands, at.index)[place]], answer);
+    }
 }
 
 /* Each island's emigrants go to the next in its trial's ring. */
@@ -54,7 +54,8 @@ static bool receive_migrants(Worker *worker, Cursor *migrants, Error *error) {
     uint32_t each = worker->settings->islands, count = migrant_count(worker->settings);
     for (uint32_t from = 0, local; from < worker->trial_count * each; from++) {
         bool mine = holds(worker, from / each, (from + 1) % each, &local);
-        Genome *genomes = mine ? population_expect(&worker->population, local, count, error) : NULL, other = {0};
+        Genome *genomes = mine ? arrivals_expect(population_arrivals(&worker->population, local), count, error) : NULL,
+               other = {0};
         TRY(genomes || !mine);
         for (uint32_t i = 0; i < count; i++) {
             bool ok = genome_read(genomes ? &genomes[i] : &other, worker->population.shape, migrants, error);
@@ -66,17 +67,22 @@ static bool receive_migrants(Worker *worker, Cursor *migrants, Error *error) {
 }
 
 static bool step(Worker *worker, Cursor *details, Buffer *answer, Error *error) {
-    uint32_t generation;
-    CURSOR_GET(details, generation);
+    Range generations;
+    CURSOR_GET(details, generations);
+    for (Trial *trial = worker->trials; trial < worker->trials + worker->trial_count; trial++)
+        if (!trial_is_done(trial)) trial->generations = generations.first + generations.count - 1;
     if (worker->islands.count)
         TRY((!details->left || receive_migrants(worker, details, error)) &&
-            population_step(&worker->population, generation, error));
+            population_step(&worker->population, generations, error));
     if (worker->cluster.rank == 0) return true;
     BUFFER_PUT(answer, worker->population.work);
     Range led = trials_led(worker->islands, worker->settings->islands);
     for (uint32_t t = 0; t < led.count; t++) BUFFER_PUT(answer, worker->trials[led.first + t].progress);
-    for (uint32_t i = 0; i < worker->islands.count; i++)
-        report_write(answer, &worker->population.reports[i], worker->settings->evolution.population);
+    for (uint32_t i = 0; i < worker->islands.count; i++) {
+        const Trial *trial = &worker->trials[(worker->islands.first + i) / worker->settings->islands];
+        for (uint32_t g = 0; generations.first + g <= trial->generations; g++)
+            report_write(answer, population_report(&worker->population, g, i), worker->settings->evolution.population);
+    }
     return true;
 }
 
@@ -123,7 +129,8 @@ static void save(const Worker *worker, uint32_t trial, Buffer *answer) {
     for (uint32_t island = 0; island < worker->settings->islands; island++) {
         if (!holds(worker, trial, island, &local)) continue;
         size_t start = sized_begin(answer);
-        islands_write(worker->population.islands, local, answer);
+        IslandPlace at = population_find(&worker->population, local);
+        islands_write(at.crew->islands, at.index, answer);
         sized_end(answer, start);
     }
     if (keeps_state(worker, trial, &local)) worker->population.scoring->save(worker->population.scorer, local, answer);
@@ -134,9 +141,10 @@ static bool restore(Worker *worker, uint32_t trial, Cursor *islands, Buffer *ans
     uint32_t local;
     for (uint32_t island = 0; island < worker->settings->islands; island++) {
         Cursor bytes = sized_take(islands);
-        if (holds(worker, trial, island, &local))
-            TRY(islands_read(population->islands, local, &bytes, error) &&
-                population_expect(population, local, 0, error));
+        if (!holds(worker, trial, island, &local)) continue;
+        IslandPlace at = population_find(population, local);
+        TRY(islands_read(at.crew->islands, at.index, &bytes, error));
+        arrivals_clear(population_arrivals(population, local));
     }
     TRY(!keeps_state(worker, trial, &local) || population->scoring->restore(population->scorer, local, islands, error));
     write_fitted(worker, answer);
@@ -156,7 +164,7 @@ static bool inherit_island(Worker *worker, uint32_t local, const InheritedShape 
     uint32_t count = MIN(inherited->header.population, evolution->population);
     Genome *old, *adapted = NULL;
     bool ok = islands_read_genomes(&bytes, inherited->header.shape, inherited->header.population, &old, error) &&
-              (adapted = population_expect(&worker->population, local, count, error)) != NULL;
+              (adapted = arrivals_expect(population_arrivals(&worker->population, local), count, error)) != NULL;
     for (uint32_t i = 0; ok && i < count; i++) {
         ok = genome_create(&adapted[i], old[i].node_count + MAX_OUTPUTS, old[i].connection_count, error);
         if (!ok) break;

@@ -10,12 +10,12 @@ typedef enum {
     REQUEST_CREATE, /* the problem and the trials; answer: what was fitted of each trial that it is the first to hold */
     REQUEST_DESTROY,
     REQUEST_EMIGRANTS, /* answer: each island's best genomes */
-    REQUEST_STEP, /* the generation, and all emigrants or none; answer, except on rank 0: the work, the trials' progress
-                     and the reports */
-    REQUEST_ASSEMBLE,        /* the generation, and whether for trading; answer: as for REQUEST_CREATE */
-    REQUEST_SAVE,            /* a trial; answer: its islands, each after its size, and the scorer's state */
-    REQUEST_RESTORE,         /* a trial, and those bytes; answer: as for REQUEST_CREATE */
-    REQUEST_INHERIT,         /* a trial, a checkpoint's header, a feature map, and the islands likewise */
+    REQUEST_STEP,      /* the generations, and all emigrants or none; answer, except on rank 0: the work, the trials'
+                          progress      and the reports */
+    REQUEST_ASSEMBLE,  /* the generation, and whether for trading; answer: as for REQUEST_CREATE */
+    REQUEST_SAVE,      /* a trial; answer: its islands, each after its size, and the scorer's state */
+    REQUEST_RESTORE,   /* a trial, and those bytes; answer: as for REQUEST_CREATE */
+    REQUEST_INHERIT,   /* a trial, a checkpoint's header, a feature map, and the islands likewise */
     REQUEST_INHERIT_MEMBERS, /* a trial, and the members */
 } Request;
 

@@ -12,8 +12,8 @@
 
 extern const char EXPORT_INTERFACE[], EXPORT_EXACT[], EXPORT_FORMULAS[], EXPORT_ACROSS[], EXPORT_LONGER_BAR[],
     EXPORT_LANES[], EXPORT_NODES[], EXPORT_NETWORKS[], EXPORT_SCALAR_EVALUATOR[], EXPORT_RULES[], EXPORT_ACCOUNT[],
-    EXPORT_LOCKS[], EXPORT_SESSION_HOURS[], EXPORT_POSITION[], EXPORT_RISK_MODEL[], EXPORT_SIZING[], EXPORT_LIMITS[],
-    EXPORT_TABLES[], EXPORT_INPUTS[], EXPORT_TRADING[], EXPORT_STEP[];
+    EXPORT_LOCKS[], EXPORT_SESSION_HOURS[], EXPORT_POSITION[], EXPORT_FACTOR_FIT[], EXPORT_RISK_MODEL[],
+    EXPORT_SIZING[], EXPORT_LIMITS[], EXPORT_TABLES[], EXPORT_INPUTS[], EXPORT_TRADING[], EXPORT_STEP[];
 
 /* The markets that the file steps together: the traded ones by symbol, and then the inputs. */
 typedef struct {
@@ -318,14 +318,14 @@ static bool append_file(Buffer *file, const Strategy *strategy, const SteppedMar
                                  EXPORT_LANES,    EXPORT_NODES,    EXPORT_NETWORKS, EXPORT_SCALAR_EVALUATOR,
                                  EXPORT_RULES,    EXPORT_ACCOUNT,  EXPORT_LOCKS,    EXPORT_SESSION_HOURS,
                                  EXPORT_POSITION, EXPORT_TABLES};
+    const char *const of_portfolio[] = {EXPORT_FACTOR_FIT, EXPORT_RISK_MODEL, EXPORT_SIZING, EXPORT_LIMITS};
     const char *const steps[] = {EXPORT_INPUTS, EXPORT_TRADING, strategy->model->exported_step, EXPORT_STEP};
     buffer_printf(file, "/* The %s: %s, exported by evotrade %s. Verdict: %s. */\n%s\n#ifndef EVOTRADE_HEADER_ONLY\n",
                   strategy->model->name, strategy_label(strategy).text, EVOTRADE_VERSION, strategy_verdict(strategy),
                   EXPORT_INTERFACE);
     for (size_t i = 0; i < COUNT_OF(rules); i++) append_source(file, rules[i]);
-    if (strategy->model->is_portfolio) append_source(file, EXPORT_RISK_MODEL);
-    if (strategy->model->is_portfolio) append_source(file, EXPORT_SIZING);
-    if (strategy->model->is_portfolio) append_source(file, EXPORT_LIMITS);
+    for (size_t i = 0; strategy->model->is_portfolio && i < COUNT_OF(of_portfolio); i++)
+        append_source(file, of_portfolio[i]);
     append_sizes(file, strategy, markets);
     TRY(append_feature_tables(file, strategy, markets, error) && append_network_tables(file, strategy, error) &&
         append_trading_tables(file, strategy, markets, error));

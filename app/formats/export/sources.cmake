@@ -1,7 +1,7 @@
 # Exported C is made of the program's own text, so that the two cannot drift apart. account.h becomes EXPORT_ACCOUNT.
 foreach(file
     ../data/base/exact.h ../data/features/formulas.h ../data/features/across.h ../data/features/longer_bar.h
-    ../gpu/lanes.h ../gpu/nodes.h ../gpu/networks.h ../gpu/scalar_evaluator.h ../gpu/rules.h
+    ../gpu/lanes.h ../gpu/nodes.h ../gpu/networks.h ../gpu/scalar_evaluator.h ../gpu/rules.h ../gpu/steps/factor_fit.h
     core/trading/account.h core/trading/locks.h core/trading/session_hours.h core/trading/position.h
     core/portfolio/risk_model.h core/portfolio/sizing.h core/portfolio/limits.h
     formats/export/c/interface.h formats/export/c/tables.h formats/export/c/inputs.h formats/export/c/trading.h

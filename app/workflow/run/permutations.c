@@ -75,7 +75,7 @@ static bool search_group(Group *group, Error *error) {
     const Runs *runs = &group->runs;
     for (uint32_t stopped = 0; stopped < runs->count;) {
         if (rerun->messages->interrupted) return true;
-        TRY(search_step(runs->search, error) && take_results(group, &stopped, error));
+        TRY(search_step(runs->search, STEP_SECONDS, error) && take_results(group, &stopped, error));
         double share = runs_share_done(runs);
         rerun_report(rerun, group->first + stopped + (runs->count - stopped) * share);
     }

@@ -86,8 +86,10 @@ static bool run_generations(Runs *runs, Recorder *recorder, Watcher watch, void 
     const SearchSettings *settings = &runs->problem->settings;
     double started = clock_seconds(), saved_at = started, saving_cost = 0;
     runs->stop = stop_by_settings(runs);
-    for (uint32_t done = 1; runs->stop == STOP_NOT_YET; done++) {
-        TRY(search_step(runs->search, error) && record_generation(recorder, error));
+    for (uint32_t done = 0; runs->stop == STOP_NOT_YET;) {
+        TRY(search_step(runs->search, fmin(STEP_SECONDS, settings->checkpoint_interval), error) &&
+            record_step(recorder, error));
+        done += search_last_step(runs->search).count;
         double now = clock_seconds();
         runs->stop = watch(context, runs, done, now - started) ? stop_by_settings(runs) : STOP_SIGNAL;
         if (runs->stop == STOP_NOT_YET && settings->time_budget > 0 && now - started >= settings->time_budget)
@@ -113,9 +115,8 @@ bool runs_evolve(Runs *runs, Watcher watch, void *context, Error *error) {
     for (uint32_t t = 0; t < runs->count; t++) ids[t] = runs->runs[t].id;
     bool ok = recorder_create(runs->database, runs->search, runs->trials, ids, runs->count, &recorder, error);
     if (ok) recorder_follow(recorder, runs->bar_writer);
-    /* A thread that shares its core with the writer holds up every parallel loop. */
     int threads = omp_get_max_threads();
-    omp_set_num_threads(threads - (threads > 4 && threads == omp_get_num_procs()));
+    omp_set_num_threads(threads_beside_writer());
     ok = ok && run_generations(runs, recorder, watch, context, error);
     omp_set_num_threads(threads);
     recorder_destroy(recorder);

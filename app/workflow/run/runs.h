@@ -59,7 +59,10 @@ MUST_CHECK bool runs_commit_bars(Runs *runs, Error *error);
 /* Fails if they could not be stored, and then there is no run. */
 MUST_CHECK bool runs_wait_for_bars(Runs *runs, Error *error);
 
-/* Is told of each generation, with those done and the time taken by this call. Returns false to stop after it. */
+/* A search hears of a signal or of its time budget between steps, so those are kept to about this long. */
+#define STEP_SECONDS 0.1
+
+/* Is told of each step, with the generations done and the time taken by this call. Returns false to stop after it. */
 typedef bool (*Watcher)(void *context, const Runs *runs, uint32_t generations_done, double seconds);
 /* Steps the search until it should stop, storing each generation and a last checkpoint. */
 MUST_CHECK bool runs_evolve(Runs *runs, Watcher watch, void *context, Error *error);

@@ -239,10 +239,10 @@ static void queue_report(Recorder *recorder, IslandKey key, const IslandReport *
     }
 }
 
-static bool record_island(Recorder *recorder, uint32_t trial, uint32_t island, Error *error) {
+static bool record_island(Recorder *recorder, uint32_t generation, uint32_t trial, uint32_t island, Error *error) {
     const SearchSettings *settings = recorder->settings;
-    const IslandReport *report = search_report(recorder->search, trial, island);
-    IslandKey key = {recorder->run_ids[trial], search_generation(recorder->search), island};
+    const IslandReport *report = search_report(recorder->search, generation, trial, island);
+    IslandKey key = {recorder->run_ids[trial], generation, island};
     queue_report(recorder, key, report);
     Record record = trial == 0 ? settings->record : RECORD_BEST;
     Range members =
@@ -255,11 +255,13 @@ static bool record_island(Recorder *recorder, uint32_t trial, uint32_t island, E
            record_decisions(recorder, genomes, members.count, first_id, error);
 }
 
-bool record_generation(Recorder *recorder, Error *error) {
+bool record_step(Recorder *recorder, Error *error) {
+    Range step = search_last_step(recorder->search);
     for (uint32_t trial = 0; trial < recorder->trial_count; trial++) {
         if (recorder->trials[trial].generations < search_generation(recorder->search)) continue; /* it rests */
-        for (uint32_t island = 0; island < recorder->settings->islands; island++)
-            TRY(record_island(recorder, trial, island, error));
+        for (uint32_t generation = step.first; generation < step.first + step.count; generation++)
+            for (uint32_t island = 0; island < recorder->settings->islands; island++)
+                TRY(record_island(recorder, generation, trial, island, error));
         int64_t run_id = recorder->run_ids[trial];
         queue_advance(&recorder->queue, run_id, search_generation(recorder->search),
                       best_network_id(&recorder->trials[trial], run_id, search_best(recorder->search, trial)));

@@ -20,8 +20,8 @@ bool recorder_is_writing(const Recorder *recorder);
 void recorder_destroy(Recorder *recorder);
 
 /* After each step. */
-MUST_CHECK bool record_generation(Recorder *recorder, Error *error);
-/* After record_generation. Gives the checkpoints' size. */
+MUST_CHECK bool record_step(Recorder *recorder, Error *error);
+/* After record_step. Gives the checkpoints' size. */
 MUST_CHECK bool record_checkpoint(Recorder *recorder, size_t *size, Error *error);
 /* Returns once all is on the disk. */
 MUST_CHECK bool recorder_flush(Recorder *recorder, Error *error);

@@ -31,10 +31,10 @@ static bool create(void **scorer, ScorerSetup *setup, Error *error) {
 }
 
 /* The sum of each signal times the return of the next bar, in the first market. */
-static bool score(void *scorer, const Networks *networks, const uint32_t *first_network, Outcome *outcomes,
-                  SearchWork *work, Error *error) {
+static bool score(void *scorer, Range islands, const Networks *networks, const uint32_t *first_network,
+                  Outcome *outcomes, SearchWork *work, Error *error) {
     const ScorerSetup *setup = scorer;
-    for (uint32_t island = 0; island < setup->islands.count; island++) {
+    for (uint32_t island = 0; island < islands.count; island++) {
         const Trial *trial = &setup->trials[(setup->islands.first + island) / setup->settings->islands];
         const double *close = trial->markets->bars->close + trial->ranges[PERIOD_TRAIN]->first;
         for (uint32_t n = first_network[island]; n < first_network[island + 1]; n++) {

@@ -46,7 +46,7 @@ static Search *searched(Trial *first, uint32_t count, uint32_t generations) {
     static const Cluster ALONE = {0};
     Search *search;
     assert_ok(search_create(first, count, &ALONE, 1, &search, &error), error);
-    while (search_generation(search) < generations) assert_ok(search_step(search, &error), error);
+    while (search_generation(search) < generations) assert_ok(search_step(search, 0, &error), error);
     return search;
 }
 
@@ -76,7 +76,7 @@ static void skipped_networks_have_the_fitness_that_scoring_gives(void **state) {
     MarketScale market_scale = market_scale_of(&prepared.market.history, prepared.periods.bars[PERIOD_TRAIN]);
     assert_true(search_work(search).networks_skipped > UINT64_C(14) * ISLANDS);
     for (uint32_t i = 0; i < ISLANDS * POPULATION; i++) {
-        const IslandReport *report = search_report(search, 0, i / POPULATION);
+        const IslandReport *report = search_report(search, search_generation(search), 0, i / POPULATION);
         MemberReport member = report->members[i % POPULATION];
         Score score = score_alone(&report->genomes[i % POPULATION], prepared.periods.bars[PERIOD_TRAIN]);
         assert_int_equal(member.trades, score.trades);
@@ -95,9 +95,9 @@ static void the_champion_is_the_first_leader_with_the_best_validation(void **sta
     MarketScale market_scale = market_scale_of(&prepared.market.history, prepared.periods.bars[PERIOD_VALIDATION]);
     Leader expected = {.validation_fitness = -INFINITY};
     for (uint32_t generation = 1; generation <= 30; generation++) {
-        assert_ok(search_step(search, &error), error);
+        assert_ok(search_step(search, 0, &error), error);
         for (uint32_t island = 0; island < ISLANDS; island++) {
-            const IslandReport *report = search_report(search, 0, island);
+            const IslandReport *report = search_report(search, search_generation(search), 0, island);
             Score score = score_alone(&report->leader.genome, prepared.periods.bars[PERIOD_VALIDATION]);
             for (uint32_t i = 0; i < POPULATION; i++) assert_false(report->members[i].fitness > report->leader.fitness);
             assert_near(report->leader.validation_fitness,
@@ -120,10 +120,13 @@ static void each_islands_best_moves_to_the_next_in_the_ring(void **state) {
     Search *search = searched(trials, 1, 1);
     for (uint32_t generation = 1; generation <= 6; generation++) {
         for (uint32_t i = 0; i < ISLANDS; i++)
-            assert_ok(genome_clone(&leaders[i], &search_report(search, 0, i)->leader.genome, &error), error);
-        assert_ok(search_step(search, &error), error);
+            assert_ok(genome_clone(&leaders[i], &search_report(search, search_generation(search), 0, i)->leader.genome,
+                                   &error),
+                      error);
+        assert_ok(search_step(search, 0, &error), error);
         for (uint32_t i = 0; i < ISLANDS; i++) {
-            const Genome *last = &search_report(search, 0, (i + 1) % ISLANDS)->genomes[POPULATION - 1];
+            const Genome *last =
+                &search_report(search, search_generation(search), 0, (i + 1) % ISLANDS)->genomes[POPULATION - 1];
             assert_int_equal(same_genes(last, &leaders[i]), generation % 3 == 0);
             genome_destroy(&leaders[i]);
         }
