@@ -103,16 +103,14 @@ static int compare_steps(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/* Mostly one step is more than half of all, and Boyer and Moore's vote finds it with no sort. */
+/* Mostly one step is more than half of all, and then one of the first few is it. */
 static int64_t median_step(int64_t *steps, size_t count) {
-    int64_t candidate = 0;
-    size_t lead = 0, votes = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (lead == 0) candidate = steps[i];
-        lead = steps[i] == candidate ? lead + 1 : lead - 1;
+    enum { GUESSES = 5 };
+    for (size_t guess = 0; guess < MIN(count, GUESSES); guess++) {
+        size_t votes = 0;
+        for (size_t i = 0; i < count; i++) votes += steps[i] == steps[guess];
+        if (2 * votes > count) return steps[guess];
     }
-    for (size_t i = 0; i < count; i++) votes += steps[i] == candidate;
-    if (2 * votes > count) return candidate;
     qsort(steps, count, sizeof *steps, compare_steps);
     return steps[(count - 1) / 2];
 }
@@ -120,10 +118,12 @@ static int64_t median_step(int64_t *steps, size_t count) {
 int64_t bars_typical_step(const Bars *bars) {
     if (bars->count < 2) return 0;
     int64_t steps[STEP_SAMPLES];
-    uint64_t available = bars->count - 1, samples = MIN(available, STEP_SAMPLES), stride = available / samples;
-    for (uint64_t i = 0; i < samples; i++) {
-        /* The jitter keeps the samples from falling on every weekend. */
-        uint64_t t = i * available / samples + i * i % stride;
+    uint32_t available = bars->count - 1, samples = MIN(available, STEP_SAMPLES), stride = available / samples;
+    for (uint32_t i = 0; i < samples; i++) {
+        /* The jitter keeps the samples from falling on every weekend. Dividing by a constant is several times as fast.
+         */
+        uint64_t t =
+            (samples < STEP_SAMPLES ? i : (uint64_t)i * available / STEP_SAMPLES) + (stride > 1 ? i * i % stride : 0);
         steps[i] = bars->time[t + 1] - bars->time[t];
     }
     return median_step(steps, samples);

@@ -1,7 +1,7 @@
 #include "data/calendar.h"
 
 /* Years are counted from March, so that a leap day is the last of its year. */
-enum { DAYS_IN_400_YEARS = 146097, DAYS_BEFORE_1970 = 719468 };
+enum { DAYS_IN_4_YEARS = 1461, DAYS_IN_400_YEARS = 146097, DAYS_BEFORE_1970 = 719468 };
 
 static int64_t days_before_march_of(int64_t year) {
     return 365 * year + divide_down(year, 4) - divide_down(year, 100) + divide_down(year, 400);
@@ -21,9 +21,12 @@ int64_t date_to_days(Date date) {
 
 Date date_from_days(int64_t days) {
     days += DAYS_BEFORE_1970;
-    int64_t year = divide_down(days * 400, DAYS_IN_400_YEARS) + 1;
-    while (days_before_march_of(year) > days) year--;
-    int day_of_year = (int)(days - days_before_march_of(year)), months_since_march = (5 * day_of_year + 2) / 153;
+    int64_t cycle = divide_down(days, DAYS_IN_400_YEARS);
+    /* In quarters of a day, a century and a year each have one length. */
+    uint32_t of_cycle = 4 * (uint32_t)(days - cycle * DAYS_IN_400_YEARS) + 3,
+             of_century = of_cycle % DAYS_IN_400_YEARS | 3;
+    int64_t year = 400 * cycle + 100 * (int64_t)(of_cycle / DAYS_IN_400_YEARS) + of_century / DAYS_IN_4_YEARS;
+    int day_of_year = (int)(of_century % DAYS_IN_4_YEARS / 4), months_since_march = (5 * day_of_year + 2) / 153;
     return (Date){(int)year + (months_since_march >= 10), (months_since_march + 2) % 12 + 1,
                   day_of_year - (153 * months_since_march + 2) / 5 + 1};
 }

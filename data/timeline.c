@@ -125,11 +125,26 @@ static uint32_t find_from(Keys all, uint32_t row, int64_t key) {
     return row;
 }
 
+static size_t parts_for(size_t bars) {
+    enum { MOST_PARTS = 64 };
+    return MIN(bars / BARS_WORTH_THREADS + 1, MOST_PARTS);
+}
+
+static Range rows_of_part(size_t rows, size_t part, size_t parts) {
+    return (Range){(uint32_t)(part * rows / parts), (uint32_t)((part + 1) * rows / parts - part * rows / parts)};
+}
+
+size_t timeline_part_count(const Timeline *timeline) { return parts_for(timeline->first[timeline->count]); }
+
+Range timeline_part(const Timeline *timeline, size_t part) {
+    return rows_of_part(timeline->count, part, timeline_part_count(timeline));
+}
+
 typedef struct {
     Timeline *timeline;
     const Keying *keying;
     Keys all;
-    size_t blocks; /* of rows, which a thread fills one at a time */
+    size_t parts;
 } Placing;
 
 static bool find_rows(void *context, size_t market, Error *error) {
@@ -146,7 +161,7 @@ static bool find_rows(void *context, size_t market, Error *error) {
     return (void)error, true;
 }
 
-static uint32_t bars_before_row(const uint32_t *rows, uint32_t count, uint32_t row) {
+uint32_t bars_before_row(const uint32_t *rows, uint32_t count, uint32_t row) {
     uint32_t low = 0;
     for (uint32_t high = count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
@@ -159,12 +174,12 @@ static uint32_t bars_before_row(const uint32_t *rows, uint32_t count, uint32_t r
 }
 
 /* first[row + 1] counts the row's bars, then says where its next goes, and so ends as the start of the next row. */
-static bool fill_rows(void *context, size_t block, Error *error) {
+static bool fill_rows(void *context, size_t part, Error *error) {
     const Placing *placing = context;
     const Keying *keying = placing->keying;
     Timeline *timeline = placing->timeline;
-    uint32_t first = (uint32_t)(block * timeline->count / placing->blocks),
-             end = (uint32_t)((block + 1) * timeline->count / placing->blocks);
+    Range own_rows = rows_of_part(timeline->count, part, placing->parts);
+    uint32_t first = own_rows.first, end = first + own_rows.count;
     size_t *next = timeline->first + 1, start = 0;
     Range *own; /* each market's bars in these rows, from the first of its range */
     TRY(ALLOCATE(own, keying->market_count, error));
@@ -197,9 +212,8 @@ static bool fill_rows(void *context, size_t block, Error *error) {
 }
 
 static bool place_bars(Timeline *timeline, const Keying *keying, Keys all, Error *error) {
-    enum { MOST_BLOCKS = 64 };
     size_t bars = keying->bar_count;
-    Placing placing = {timeline, keying, all, MIN(bars / BARS_WORTH_THREADS + 1, MOST_BLOCKS)};
+    Placing placing = {timeline, keying, all, parts_for(bars)};
     TRY(ALLOCATE(timeline->time, all.count, error) && ALLOCATE(timeline->latest_start, all.count, error) &&
         ALLOCATE(timeline->first, all.count + 1, error) && ALLOCATE(timeline->bars, bars, error) &&
         ALLOCATE(timeline->rows, keying->market_count, error) && ALLOCATE(timeline->row_memory, bars, error));
@@ -208,7 +222,7 @@ static bool place_bars(Timeline *timeline, const Keying *keying, Keys all, Error
          used += range_of(keying->markets, keying->ranges, m++).count)
         timeline->rows[m] = timeline->row_memory + used;
     TRY(run_in_parallel(find_rows, &placing, keying->market_count, (double)bars, error) &&
-        run_in_parallel(fill_rows, &placing, placing.blocks, (double)bars, error));
+        run_in_parallel(fill_rows, &placing, placing.parts, (double)bars, error));
     for (uint32_t row = 1; row < timeline->count; row++)
         timeline->time[row] = MAX(timeline->time[row], timeline->time[row - 1] + 1);
     return true;

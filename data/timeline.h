@@ -38,6 +38,13 @@ static inline const MarketBar *timeline_row(const Timeline *timeline, uint32_t r
     return timeline->bars + timeline->first[row];
 }
 
+/* Of a market's rows[count]. */
+uint32_t bars_before_row(const uint32_t *rows, uint32_t count, uint32_t row);
+
+/* Threads share the rows in parts, of which a short timeline has one. */
+size_t timeline_part_count(const Timeline *timeline);
+Range timeline_part(const Timeline *timeline, size_t part);
+
 /* The first row at or after `time`; `count` if there is none. */
 uint32_t timeline_find(const Timeline *timeline, int64_t time);
 

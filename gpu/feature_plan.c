@@ -3,8 +3,6 @@
 #include <string.h>
 
 #include "data/base/memory.h"
-#include "data/features/across.h"
-#include "data/timeline.h"
 
 #define NOWHERE UINT32_MAX
 
@@ -184,83 +182,4 @@ void feature_plan_destroy(FeaturePlan *plan) {
     buffer_destroy(&plan->steps);
     buffer_destroy(&plan->phases);
     buffer_destroy(&plan->columns);
-}
-
-typedef struct {
-    MarketEvent latest;
-    int64_t seen;
-    uint32_t row; /* of its last bar, plus one */
-} MarketState;
-
-static void list_row(MarketEvents *list, const FeatureRequest *request, const Timeline *closes, uint32_t row,
-                     bool begins_run, PeriodCounter *periods, MarketState *states) {
-    const MarketBar *bars = timeline_row(closes, row), *end = bars + timeline_row_size(closes, row);
-    int64_t time = INT64_MIN;
-    for (const MarketBar *at = bars; at < end; at++) {
-        const Bars *market = &request->markets[at->market];
-        if (market->is_input || bars_in_universe(market, at->bar)) time = MAX(time, market->time[at->bar]);
-    }
-    bool begins_period = time != INT64_MIN && period_begins(periods, time, request->period);
-    for (const MarketBar *at = bars; at < end; at++) {
-        const Bars *market = &request->markets[at->market];
-        MarketEvent event = {at->market, at->bar,
-                             IS_KNOWN | (!market->is_input && bars_in_universe(market, at->bar) ? IS_COUNTED : 0)};
-        states[at->market] = (MarketState){event, periods->count, row + 1};
-        event.flags |= HAS_CLOSED;
-        BUFFER_PUT(&list->events, event);
-    }
-    for (MarketState *state = states; (begins_period || begins_run) && state < states + request->market_count;
-         state++) {
-        if (!state->latest.flags || state->row == row + 1) continue;
-        if (is_forgotten(periods, state->seen)) state->latest.flags = 0;
-        if (begins_run || !state->latest.flags) BUFFER_PUT(&list->events, state->latest);
-    }
-}
-
-static bool list_groups(MarketEvents *list, const FeatureRequest *request, Error *error) {
-    uint32_t count = request->market_count;
-    TRY(ALLOCATE(list->links, count, error));
-    for (uint32_t place = 0; place < count; place++) list->links[place] = (GroupLink){count - 1, count, count};
-    for (uint32_t m = 0; m < count && !request->markets[m].is_input; m++)
-        list->links[list->order[m]].group = request->groups[m];
-    for (uint32_t place = count; place-- > 0;) {
-        list->links[place].next = list->links[list->links[place].group].first;
-        list->links[list->links[place].group].first = place;
-    }
-    return true;
-}
-
-bool market_events_create(MarketEvents *list, const FeatureRequest *request, Error *error) {
-    enum { LEAST_RUN = 256, RUN_EVENTS_A_MARKET = 8 };
-    Timeline closes = {0};
-    PeriodCounter periods = {0};
-    MarketState *states = NULL;
-    *list = (MarketEvents){0};
-    bool ok = ALLOCATE(list->order, request->market_count, error) && ALLOCATE(states, request->market_count, error) &&
-              places_by_symbol(request->markets, request->market_count, list->order, error) &&
-              (!request->groups || list_groups(list, request, error)) &&
-              timeline_create(&closes, request->markets, NULL, request->market_count, ALIGN_BY_CLOSE, error);
-    ok =
-        ok && (closes.first[closes.count] < INT32_MAX || FAIL(error, "there are too many bars to read across markets"));
-    for (uint32_t row = 0, run_start = 0; ok && row <= closes.count; row++) {
-        uint32_t event = (uint32_t)(list->events.size / sizeof(MarketEvent));
-        bool begins_run = row == 0 || row == closes.count ||
-                          event - run_start > MAX(RUN_EVENTS_A_MARKET * request->market_count, LEAST_RUN);
-        BUFFER_PUT(&list->first_event, event);
-        if (begins_run) BUFFER_PUT(&list->first_row, row);
-        if (begins_run) run_start = event;
-        if (row < closes.count) list_row(list, request, &closes, row, begins_run, &periods, states);
-    }
-    timeline_destroy(&closes);
-    memory_free(states);
-    return ok && buffer_check(&list->first_row, error) && buffer_check(&list->first_event, error) &&
-           buffer_check(&list->events, error);
-}
-
-void market_events_destroy(MarketEvents *list) {
-    memory_free(list->order);
-    memory_free(list->links);
-    buffer_destroy(&list->first_row);
-    buffer_destroy(&list->first_event);
-    buffer_destroy(&list->events);
 }

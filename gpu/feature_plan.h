@@ -19,14 +19,3 @@ typedef struct {
 /* Checks that the markets have what the features read. The caller destroys `plan`, after a failure too. */
 MUST_CHECK bool feature_plan_create(FeaturePlan *plan, const FeatureRequest *request, Error *error);
 void feature_plan_destroy(FeaturePlan *plan);
-
-/* The arrays of AcrossSteps. */
-typedef struct {
-    uint32_t *order;
-    GroupLink *links; /* NULL without groups */
-    Buffer first_row, first_event, events;
-} MarketEvents;
-
-/* The caller destroys `list`, after a failure too. */
-MUST_CHECK bool market_events_create(MarketEvents *list, const FeatureRequest *request, Error *error);
-void market_events_destroy(MarketEvents *list);

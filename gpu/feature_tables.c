@@ -3,6 +3,7 @@
 #include "data/base/memory.h"
 #include "data/features/longer_bars.h"
 #include "gpu/feature_plan.h"
+#include "gpu/market_events.h"
 
 enum { USUAL_PIECE = 2048 };
 
@@ -11,6 +12,7 @@ typedef struct {
     FeatureTables *tables;
     FeaturePlan plan;
     MarketEvents events;
+    float *deviations; /* on the device, market after market */
     MarketSeries *markets;
     const double **columns; /* of one market */
     Buffer pieces;
@@ -73,27 +75,36 @@ static bool send_market(Computation *work, uint32_t m, uint32_t longest_piece, E
 static bool place_series(Computation *work, Error *error) {
     const FeatureRequest *request = work->request;
     FeatureTables *tables = work->tables;
-    size_t bars = 0;
-    float *table, *spare;
+    size_t bars = 0, features = request->set->count;
+    float *table, *deviation, *spare;
     for (uint32_t m = 0; m < request->market_count; m++) bars += request->markets[m].count;
     while (tables->count < request->market_count && !request->markets[tables->count].is_input) tables->count++;
     TRY(ALLOCATE(tables->tables, tables->count, error));
-    if (!DEVICE_TAKE(&tables->memory, table, bars * work->plan.table_series))
-        return device_finish(&tables->memory, error);
+    if (!DEVICE_TAKE(&tables->memory, table, bars * features)) return device_finish(&tables->memory, error);
+    work->deviations = DEVICE_TAKE(&work->passing, deviation, request->with_deviation ? bars : 0);
     if (!DEVICE_TAKE(&work->passing, spare, bars * work->plan.spare_series))
         return device_finish(&work->passing, error);
     for (uint32_t m = 0; m < request->market_count; m++) {
         size_t count = request->markets[m].count;
-        work->markets[m] = (MarketSeries){.count = (uint32_t)count, table, spare};
-        if (m < tables->count)
-            tables->tables[m] = (FeatureTable){request->set->count,
-                                               {0, (uint32_t)count},
-                                               table,
-                                               request->with_deviation ? table + request->set->count * count : NULL};
-        table += count * work->plan.table_series;
+        work->markets[m] = (MarketSeries){.count = (uint32_t)count, table, deviation, spare};
+        if (m < tables->count) tables->tables[m] = (FeatureTable){request->set->count, {0, (uint32_t)count}, table};
+        table += count * features;
+        deviation += request->with_deviation ? count : 0;
         spare += count * work->plan.spare_series;
     }
     tables->series = DEVICE_COPY(&tables->memory, work->markets, request->market_count);
+    return true;
+}
+
+static bool fetch_deviations(Computation *work, Error *error) {
+    FeatureTables *tables = work->tables;
+    size_t bars = 0;
+    for (uint32_t m = 0; m < tables->count; m++) bars += tables->tables[m].bars.count;
+    TRY(tables->deviations =
+            (float **)memory_allocate(tables->count * sizeof(float *) + bars * sizeof(float), 1, error));
+    float *next = (float *)(tables->deviations + tables->count);
+    device_read(&work->passing, next, work->deviations, bars * sizeof(float));
+    for (uint32_t m = 0; m < tables->count; next += tables->tables[m++].bars.count) tables->deviations[m] = next;
     return true;
 }
 
@@ -104,11 +115,11 @@ static bool run_phases(Computation *work, Error *error) {
     for (uint32_t m = 0; m < market_count; m++) TRY(send_market(work, m, longest_piece, error));
     TRY(buffer_check(&work->pieces, error));
     const PlacedStep *steps = device_share(passing, plan->steps.bytes, plan->steps.size);
-    FeatureWork common = {DEVICE_SHARE(passing, work->markets, market_count), .table_series = plan->table_series};
+    FeatureWork common = {DEVICE_SHARE(passing, work->markets, market_count), work->request->set->count,
+                          .table_series = plan->table_series};
     MarketSteps in_markets = {common, device_share(passing, work->pieces.bytes, work->pieces.size), plan->longest_lead,
                               (longest_piece + plan->longest_lead + 15) / 16 * 16};
     AcrossSteps across = {common, .market_count = market_count};
-    const MarketEvents *events = &work->events;
     for (const FeaturePhase *phase = (const FeaturePhase *)plan->phases.bytes;
          (const char *)phase < plan->phases.bytes + plan->phases.size && device_is_sound(passing); phase++) {
         in_markets.work.steps = steps + phase->in_markets.first;
@@ -117,21 +128,15 @@ static bool run_phases(Computation *work, Error *error) {
             device_run(passing, COMPUTE_IN_MARKETS, &in_markets, work->pieces.size / sizeof(Piece),
                        (size_t)(SUMMING_ROWS + plan->scratch_rows) * in_markets.row_floats * sizeof(float));
         if (phase->across.count == 0) continue;
-        if (!events->order) { /* meanwhile a GPU is at work */
-            TRY(market_events_create(&work->events, work->request, error));
-            across.run_count = (uint32_t)(events->first_row.size / sizeof(uint32_t) - 1);
-            across.order = DEVICE_SHARE(passing, events->order, market_count);
-            across.links = DEVICE_SHARE(passing, events->links, market_count);
-            across.first_row = device_share(passing, events->first_row.bytes, events->first_row.size);
-            across.first_event = device_share(passing, events->first_event.bytes, events->first_event.size);
-            across.events = device_share(passing, events->events.bytes, events->events.size);
-        }
+        if (!across.runs) /* meanwhile a GPU is at work */
+            TRY(market_events_send(&work->events, work->request, passing, &across, error));
         across.work.steps = steps + phase->across.first;
         across.work.step_count = phase->across.count;
         device_run(passing, COMPUTE_ACROSS, &across, (size_t)across.run_count * phase->across.count,
                    2 * (market_count + 1UL) * sizeof(float));
     }
-    return device_finish(passing, error) && device_finish(&work->tables->memory, error);
+    return (!work->request->with_deviation || fetch_deviations(work, error)) && device_finish(passing, error) &&
+           device_finish(&work->tables->memory, error);
 }
 
 bool feature_tables_create(FeatureTables *tables, const FeatureRequest *request, Error *error) {
@@ -152,5 +157,6 @@ bool feature_tables_create(FeatureTables *tables, const FeatureRequest *request,
 void feature_tables_destroy(FeatureTables *tables) {
     device_release(&tables->memory);
     memory_free(tables->tables);
+    memory_free((void *)tables->deviations);
     *tables = (FeatureTables){0};
 }

@@ -10,8 +10,7 @@
 typedef struct {
     uint32_t feature_count;
     Range bars;
-    float *values;    /* [feature_count][bars.count] */
-    float *deviation; /* [bars.count], the market's recent deviation, where it was asked for; never scaled */
+    float *values; /* [feature_count][bars.count] */
 } FeatureTable;
 
 /* The values lie on the device. */
@@ -20,6 +19,7 @@ typedef struct {
     FeatureTable *tables; /* [count] */
     bool are_scaled;
     const MarketSeries *series; /* the same tables, for steps; a copy has none */
+    float **deviations; /* [count][bar], on the host: each market's recent one, if it was asked for; a copy has none */
     DeviceWork memory;
 } FeatureTables;
 

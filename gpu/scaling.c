@@ -74,12 +74,10 @@ bool feature_tables_copy(FeatureTables *part, const FeatureTables *whole, const 
     part->count = whole->count;
     for (uint32_t m = 0; m < whole->count; m++) {
         const FeatureTable *from = &whole->tables[m];
-        size_t skipped = bars[m].first - from->bars.first, count = bars[m].count,
-               series = from->feature_count + (from->deviation != NULL);
+        size_t skipped = bars[m].first - from->bars.first, count = bars[m].count, series = from->feature_count;
         float *values;
         if (!DEVICE_TAKE(&part->memory, values, series * count)) break;
-        part->tables[m] = (FeatureTable){from->feature_count, bars[m], values,
-                                         from->deviation ? values + from->feature_count * count : NULL};
+        part->tables[m] = (FeatureTable){from->feature_count, bars[m], values};
         for (size_t f = 0; count && f < series; f++)
             memcpy(values + f * count, from->values + f * from->bars.count + skipped, count * sizeof *values);
     }

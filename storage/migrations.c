@@ -155,14 +155,17 @@ bool format_migrate(Database *database, Error *error) {
     return true;
 }
 
-int connection_copy(sqlite3 *connection, const char *name, sqlite3 **copy) {
-    int code = sqlite3_open_v2(name, copy, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
-    if (code != SQLITE_OK) return code;
-    sqlite3_backup *backup = sqlite3_backup_init(*copy, "main", connection, "main");
-    if (!backup) return sqlite3_errcode(*copy);
-    code = sqlite3_backup_step(backup, -1);
+int connection_fill(sqlite3 *to, sqlite3 *from) {
+    sqlite3_backup *backup = sqlite3_backup_init(to, "main", from, "main");
+    if (!backup) return sqlite3_errcode(to);
+    int code = sqlite3_backup_step(backup, -1);
     sqlite3_backup_finish(backup);
     return code == SQLITE_DONE ? SQLITE_OK : code;
+}
+
+int connection_copy(sqlite3 *connection, const char *name, sqlite3 **copy) {
+    int code = sqlite3_open_v2(name, copy, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    return code == SQLITE_OK ? connection_fill(*copy, connection) : code;
 }
 
 static bool sync_folder(const char *path) {

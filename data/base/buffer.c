@@ -28,12 +28,16 @@ void buffer_append(Buffer *buffer, const void *bytes, size_t size) {
 void buffer_append_text(Buffer *buffer, const char *text) { buffer_append(buffer, text, strlen(text)); }
 
 void buffer_vprintf(Buffer *buffer, const char *format, va_list arguments) {
+    char usual[256]; /* most texts fit, and are then formatted only once */
     va_list again;
     va_copy(again, arguments);
-    int length = vsnprintf(NULL, 0, format, again);
+    int length = vsnprintf(usual, sizeof usual, format, again);
     va_end(again);
     char *added = buffer_extend(buffer, length < 0 ? SIZE_MAX : (size_t)length);
-    if (added) vsnprintf(added, (size_t)length + 1, format, arguments);
+    if (added && (size_t)length < sizeof usual)
+        memcpy(added, usual, (size_t)length);
+    else if (added)
+        vsnprintf(added, (size_t)length + 1, format, arguments);
 }
 
 void buffer_printf(Buffer *buffer, const char *format, ...) {

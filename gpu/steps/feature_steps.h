@@ -6,8 +6,9 @@
 
 STEP_FUNCTION float *series_of(const FeatureWork *work, uint32_t market, uint32_t series) {
     const MarketSeries *own = &work->markets[market];
-    return series < work->table_series ? own->table + (size_t)series * own->count
-                                       : own->spare + (size_t)(series - work->table_series) * own->count;
+    return series < work->feature_count  ? own->table + (size_t)series * own->count
+           : series < work->table_series ? own->deviation
+                                         : own->spare + (size_t)(series - work->table_series) * own->count;
 }
 
 /* The value at the piece's first bar. */
@@ -136,14 +137,14 @@ STEP_FUNCTION float mean_in_group(const AcrossSteps *a, const float *latest, uin
 
 STEP_FUNCTION void compute_across(const AcrossSteps *a, size_t task, char *memory) {
     const PlacedStep *step = &a->work.steps[task / a->run_count];
-    const uint32_t *rows = a->first_row + task % a->run_count,
-                   needed = step->kind == STEP_OTHER ? IS_KNOWN : IS_COUNTED;
+    const EventRun run = a->runs[task % a->run_count];
+    const uint32_t needed = step->kind == STEP_OTHER ? IS_KNOWN : IS_COUNTED;
     uint32_t *known_count = (uint32_t *)memory;
     float *shared = (float *)memory + 1, *latest = shared + 1, *known = latest + a->market_count;
     FOR_EACH(m, 0, a->market_count) latest[m] = NAN;
-    for (uint32_t row = rows[0]; row < rows[1]; row++) {
-        const MarketEvent *events = a->events + a->first_event[row];
-        const uint32_t count = a->first_event[row + 1] - a->first_event[row];
+    for (uint32_t row = 0; row < run.row_count; row++) {
+        const MarketEvent *events = run.events + run.first_event[row];
+        const uint32_t count = run.first_event[row + 1] - run.first_event[row];
         wait_for_all();
         FOR_EACH(i, 0, count)
         latest[a->order[events[i].market]] =

@@ -38,7 +38,7 @@ typedef struct {
     FeatureInputs bars;
     const double *const *columns; /* by PlacedStep.source; NULL for one that the market lacks */
     uint32_t count;
-    float *table, *spare; /* [series][count] */
+    float *table, *deviation, *spare; /* [series][count] */
 } MarketSeries;
 
 /* A series, or else a row of a task's scratch. */
@@ -60,7 +60,7 @@ typedef struct {
 
 typedef struct {
     const MarketSeries *markets;
-    uint32_t table_series;
+    uint32_t feature_count, table_series; /* the second with the deviation, if there is one */
     const PlacedStep *steps;
     uint32_t step_count;
 } FeatureWork;
@@ -87,15 +87,20 @@ typedef struct {
 } GroupLink;
 
 /* A row is a time at which bars close, and a run is some rows, the first of which has an event for each known market.
- * A task takes a run through one step. Its scratch is two floats for each market, and two more. */
+ */
+typedef struct {
+    uint32_t row_count;
+    const uint32_t *first_event; /* [row_count + 1] */
+    const MarketEvent *events;
+} EventRun;
+
+/* A task takes a run through one step. Its scratch is two floats for each market, and two more. */
 typedef struct {
     FeatureWork work;
     uint32_t market_count, run_count;
-    const uint32_t *order;       /* [market]: its place by symbol */
-    const GroupLink *links;      /* [place]; or NULL */
-    const uint32_t *first_row;   /* [runs + 1] */
-    const uint32_t *first_event; /* [rows + 1] */
-    const MarketEvent *events;
+    const uint32_t *order;  /* [market]: its place by symbol */
+    const GroupLink *links; /* [place]; or NULL */
+    const EventRun *runs;
 } AcrossSteps;
 
 /* Of some known values; the sums are of distances from the first. */

@@ -165,9 +165,11 @@ static bool calibrate(const Rounds *rounds, DeviceWork *room, Ensemble *committe
 /* A member's weight is divided between holding, by the square of its mean signal, and its features, by how far its
  * signal moves when each is held at its centre. */
 enum { SAMPLED_QUADS = 32, SAMPLED_ROWS = 8, SAMPLES = SAMPLED_QUADS * SAMPLED_ROWS * QUAD_SLOTS, MOST_PROBED = 16 };
+/* Many members share the samples out, since their errors cancel. */
+enum { MEMBERS_A_SAMPLE = 200 };
 
 typedef struct {
-    double sum, squares;
+    double samples, sum, squares;
     uint32_t count;
     uint16_t features[MOST_PROBED];
     double moved[MOST_PROBED];
@@ -210,7 +212,8 @@ static bool probe_member(void *context, size_t member, Error *error) {
     const Probing *work = context;
     PackedNetwork network = network_at(&work->packer.networks, (uint32_t)member);
     Sensitivity *found = &work->found[member];
-    size_t window = work->shape.window, count = work->shape.feature_count * window;
+    size_t window = work->shape.window, count = work->shape.feature_count * window,
+           stride = 1 + work->packer.networks.count / MEMBERS_A_SAMPLE;
     float slots[MAX_NODES], *inputs;
     for (uint32_t i = network.first_connection[0]; i < network.first_connection[network.row_count]; i++) {
         uint32_t source = network.connections[i].source, k = 0;
@@ -220,7 +223,8 @@ static bool probe_member(void *context, size_t member, Error *error) {
     }
     TRY(ALLOCATE(inputs, count, error));
     BarSources sources = {inputs, (ptrdiff_t)window, 1, slots, 1};
-    for (const float *sample = work->samples; sample < work->samples + work->sample_count * count; sample += count) {
+    for (size_t i = member % stride; i < work->sample_count; i += stride, found->samples++) {
+        const float *sample = work->samples + i * count;
         memcpy(inputs, sample, count * sizeof *inputs);
         double signal = network_signal(network, -1, sources);
         found->sum += signal;
@@ -237,9 +241,10 @@ static bool probe_member(void *context, size_t member, Error *error) {
     return true;
 }
 
-static void share_out(Ensemble *committee, const Member *member, const Sensitivity *found, uint32_t samples) {
-    double moved = 0,
-           constant = member->hedged || found->squares == 0 ? 0 : found->sum * found->sum / samples / found->squares;
+static void share_out(Ensemble *committee, const Member *member, const Sensitivity *found) {
+    double moved = 0, constant = member->hedged || found->squares == 0
+                                     ? 0
+                                     : found->sum * found->sum / found->samples / found->squares;
     for (uint32_t k = 0; k < found->count; k++) moved += found->moved[k];
     if (moved > 0 || member->kind == MEMBER_HOLD) committee->holding += member->weight * (moved > 0 ? constant : 1);
     for (uint32_t k = 0; k < found->count; k++)
@@ -256,8 +261,7 @@ static bool find_drivers(const Rounds *rounds, DeviceWork *room, Ensemble *commi
          take_samples(&work, &rounds->training, room, error) &&
          run_in_parallel(probe_member, &work, committee->count, (double)committee->count * SAMPLES, error);
     for (uint32_t k = 0; ok && k < committee->count; k++)
-        if (committee->members[k].kind != MEMBER_TREND)
-            share_out(committee, &committee->members[k], &work.found[k], work.sample_count);
+        if (committee->members[k].kind != MEMBER_TREND) share_out(committee, &committee->members[k], &work.found[k]);
     packer_destroy(&work.packer);
     memory_free(work.samples);
     memory_free(work.found);

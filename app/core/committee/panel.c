@@ -25,7 +25,7 @@ typedef struct {
     const Trial *trial;
     const Markets *markets;
     const Range *ranges;
-    float **deviations;
+    float *const *deviations;
     Timeline rows;
     RiskHistory risk;
     uint32_t *first_of_market; /* [markets + 1], in `slots_by_market` */
@@ -370,8 +370,7 @@ static bool build(Building *work, Error *error) {
     enum { FEWEST_ROWS = 2 * BLOCK_ROWS };
     TrainingPanel *training = work->training;
     const Timeline *rows = &work->rows;
-    TRY(fetch_deviations(&work->deviations, &work->trial->tables, error) &&
-        timeline_create(&work->rows, work->markets->bars, work->ranges, work->markets->count, ALIGN_BY_PERIOD, error));
+    TRY(timeline_create(&work->rows, work->markets->bars, work->ranges, work->markets->count, ALIGN_BY_PERIOD, error));
     if (rows->count < FEWEST_ROWS)
         return FAIL(error,
                     "too few bars: after %u to warm up, the training period has %u, and a committee needs %d; use a "
@@ -393,7 +392,8 @@ static bool build(Building *work, Error *error) {
 }
 
 bool training_panel_create(TrainingPanel *training, const Trial *trial, Error *error) {
-    Building work = {training, trial, trial->markets, .ranges = trial->ranges[PERIOD_TRAIN]};
+    Building work = {training, trial, trial->markets, trial->ranges[PERIOD_TRAIN],
+                     .deviations = trial->tables.deviations};
     *training = (TrainingPanel){.memory.device = trial->tables.memory.device, .market_count = trial->markets->count};
     const PortfolioSettings *settings = &trial->problem->settings.portfolio;
     training->limits = (Sizing){trial->strategy.terms.rules.positions,
@@ -406,15 +406,9 @@ bool training_panel_create(TrainingPanel *training, const Trial *trial, Error *e
                                 .follows_benchmark = trial->strategy.terms.rules.positions == POSITIONS_LONG_ONLY &&
                                                      *trial->strategy.terms.baselines.benchmark};
     bool ok = build(&work, error);
-    void *owned[] = {(void *)work.deviations,
-                     work.first_of_market,
-                     work.slots_by_market,
-                     work.block_of_slot,
-                     work.market_of_slot,
-                     work.later,
-                     work.bars,
-                     work.earned,
-                     work.root_holding};
+    void *owned[] = {work.first_of_market, work.slots_by_market, work.block_of_slot,
+                     work.market_of_slot,  work.later,           work.bars,
+                     work.earned,          work.root_holding};
     for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);
     timeline_destroy(&work.rows);
     risk_history_destroy(&work.risk);

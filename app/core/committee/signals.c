@@ -64,25 +64,12 @@ bool send_scaling(const ScaledInput **sent, DeviceWork *work, const Strategy *st
     return true;
 }
 
-bool fetch_deviations(float ***deviations, const FeatureTables *tables, Error *error) {
-    DeviceWork work = {.device = tables->memory.device};
-    size_t bytes = tables->count * sizeof **deviations;
-    for (uint32_t m = 0; m < tables->count; m++) bytes += tables->tables[m].bars.count * sizeof(float);
-    TRY(*deviations = (float **)memory_allocate(bytes, 1, error));
-    float *next = (float *)(*deviations + tables->count);
-    for (uint32_t m = 0; m < tables->count; next += tables->tables[m++].bars.count)
-        device_read(&work, (*deviations)[m] = next, tables->tables[m].deviation,
-                    tables->tables[m].bars.count * sizeof(float));
-    return device_finish(&work, error);
-}
-
 typedef struct {
     const Strategy *strategy;
     DeviceWork device;
     Buffer pieces;
     SignalSeries *series;
     double *signals, *outputs;
-    float **deviations;
 } Deciding;
 
 /* Up to the end of the last period that a market has. */
@@ -153,14 +140,14 @@ bool committee_decide(Decisions *decisions, uint32_t period_count, const Strateg
     work.device.device.vectors = hardware.vectors;
     for (uint32_t p = 0; p < period_count; p++) periods[p] = &decisions[p].targets;
     bool ok = ALLOCATE(*leeways, markets->count, error) && list_bars(&work, markets, decisions, period_count, error) &&
-              find_signals(&work, tables, error) && fetch_deviations(&work.deviations, tables, error) &&
-              portfolio_size(&(PortfolioSource){&strategy->ensemble.sizing, markets, work.series, work.deviations,
+              find_signals(&work, tables, error) &&
+              portfolio_size(&(PortfolioSource){&strategy->ensemble.sizing, markets, work.series, tables->deviations,
                                                 &strategy->ensemble.calm, strategy->period, work.device.device},
                              periods, period_count, *leeways, error);
     for (uint32_t p = 0; ok && p < period_count; p++) ok = keep_signals(periods[p], work.series, error);
     device_release(&work.device);
     buffer_destroy(&work.pieces);
-    void *owned[] = {work.series, work.signals, work.outputs, (void *)work.deviations};
+    void *owned[] = {work.series, work.signals, work.outputs};
     for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);
     return ok;
 }

@@ -16,9 +16,6 @@ MUST_CHECK bool members_compile(MemberProgram *program, DeviceWork *work, const 
 /* [feature][lag], in the work's memory. */
 MUST_CHECK bool send_scaling(const ScaledInput **inputs, DeviceWork *work, const Strategy *strategy, Error *error);
 
-/* Gives [market][bar] on the host, in one allocation, which the caller frees, after a failure too. */
-MUST_CHECK bool fetch_deviations(float ***deviations, const FeatureTables *tables, Error *error);
-
 /* The model's `decide`. */
 MUST_CHECK bool committee_decide(Decisions *decisions, uint32_t period_count, const Strategy *strategy,
                                  const Markets *markets, const FeatureTables *tables, Hardware hardware, Error *error);

@@ -16,7 +16,8 @@ int slice_of_bar(SliceKind kind, int64_t width, const Bars *bars, uint32_t bar) 
     case ON_DAY_OF_MONTH: return date_from_days(time_to_days(time)).day - 1;
     case FIRST_OF_DAY: return starts_day - 1;
     case FIRST_OF_WEEK: return (starts_day && week_of(time) != week_of(before)) - 1;
-    case FIRST_OF_MONTH: return (starts_day && time_to_months(time) != time_to_months(before)) - 1;
+    case FIRST_OF_MONTH:
+        return (starts_day && date_from_days(time_to_days(time)).day <= time_to_days(time) - time_to_days(before)) - 1;
     default: return 0;
     }
 }

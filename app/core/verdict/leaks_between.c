@@ -121,6 +121,28 @@ static void try_leaders(const PairSearch *search, const Cases *cases, uint32_t m
         try_leader(cases, &search->markets[likeliest_leader(search, market)], MOST_REAL_FORESIGHT, leaks);
 }
 
+typedef struct {
+    const PairSearch *search;
+    const Cases *cases;
+    Leaks *found; /* [count] */
+} MeanSearch;
+
+static bool try_on_mean(void *context, size_t m, Error *error) {
+    const MeanSearch *work = context;
+    try_leader(work->cases, &work->search->markets[m], MOST_REAL_FORESIGHT, &work->found[m]);
+    return (void)error, true;
+}
+
+static bool try_leaders_of_mean(const PairSearch *search, const Cases *cases, Error *error) {
+    MeanSearch work = {search, cases, NULL};
+    bool ok = ALLOCATE(work.found, search->count, error) &&
+              run_in_parallel(try_on_mean, &work, search->count, (double)search->count * cases->count, error);
+    for (uint32_t m = 0; ok && m < search->count; m++)
+        if (work.found[m].count) leaks_add(&search->leaks[search->count], *work.found[m].of);
+    memory_free(work.found);
+    return ok;
+}
+
 /* The mean comes first, since it takes the longest. The spans are Fibonacci's numbers. */
 static bool try_market(void *context, size_t index, Error *error) {
     const PairSearch *search = context;
@@ -130,18 +152,43 @@ static bool try_market(void *context, size_t index, Error *error) {
     cases.eras = eras_of(cases.bars, range, search->since, search->count);
     int64_t longest = MAX(LONGEST_SHIFT / MAX(bars_typical_step(cases.bars), 1), 3);
     for (uint32_t before = 1; cases.span <= longest && pick_cases(&cases, range);) {
-        if (index) try_leaders(search, &cases, (uint32_t)index - 1);
-        for (uint32_t m = 0; !index && m < search->count; m++)
-            try_leader(&cases, &search->markets[m], MOST_REAL_FORESIGHT, &search->leaks[search->count]);
+        if (index)
+            try_leaders(search, &cases, (uint32_t)index - 1);
+        else
+            TRY(try_leaders_of_mean(search, &cases, error));
         cases.span += before;
         before = cases.span - before;
+    }
+    return true;
+}
+
+/* The mean's columns first hold each row's sums of returns, and its volume their number. */
+static bool sum_rows(void *context, size_t part, Error *error) {
+    static const float WILD = 0.5F;
+    const PairSearch *search = context;
+    const Timeline *timeline = &search->timeline;
+    const Bars *mean = &search->mean_as_clue;
+    int64_t *first_close = search->mean_as_foretold.close_time;
+    Range rows = timeline_part(timeline, part);
+    for (uint32_t row = rows.first; row < rows.first + rows.count; row++) {
+        first_close[row] = INT64_MAX, mean->close_time[row] = INT64_MIN;
+        for (const MarketBar *at = timeline_row(timeline, row); at < timeline_row(timeline, row + 1); at++) {
+            const Bars *bars = &search->markets[at->market];
+            uint32_t bar = at->bar;
+            mean->close_time[row] = MAX(mean->close_time[row], bars->close_time[bar]);
+            first_close[row] = MIN(first_close[row], bars->close_time[bar]);
+            if (bar == 0 || !bars_may_hold(bars, bar)) continue;
+            mean->close[row] += clipped((float)(bars->close[bar] / bars->close[bar - 1] - 1), WILD);
+            mean->volume[row]++;
+            /* A return across rows that the market missed began before the row that would foretell it. */
+            if (timeline->rows[at->market][bar - 1] + 1 == row)
+                mean->open[row] += clipped((float)(bars->open[bar] / bars->open[bar - 1] - 1), WILD);
+        }
     }
     return (void)error, true;
 }
 
-/* Its columns first hold each row's sums of returns, and its volume their number. */
 static bool find_mean(PairSearch *search, Error *error) {
-    static const float WILD = 0.5F;
     Bars *mean = &search->mean_as_clue;
     uint32_t rows = search->timeline.count;
     int64_t *first_close;
@@ -150,21 +197,7 @@ static bool find_mean(PairSearch *search, Error *error) {
     mean->market = NULL;
     search->mean_as_foretold = *mean;
     search->mean_as_foretold.close_time = first_close;
-    for (uint32_t row = 0; row < rows; row++) first_close[row] = INT64_MAX, mean->close_time[row] = INT64_MIN;
-    for (uint32_t m = 0; m < search->count; m++) {
-        const Bars *bars = &search->markets[m];
-        for (uint32_t bar = 0; bar < bars->count; bar++) {
-            uint32_t row = search->timeline.rows[m][bar];
-            mean->close_time[row] = MAX(mean->close_time[row], bars->close_time[bar]);
-            first_close[row] = MIN(first_close[row], bars->close_time[bar]);
-            if (bar == 0 || !bars_may_hold(bars, bar)) continue;
-            mean->close[row] += clipped((float)(bars->close[bar] / bars->close[bar - 1] - 1), WILD);
-            mean->volume[row]++;
-            /* A return across rows that the market missed began before the row that would foretell it. */
-            if (search->timeline.rows[m][bar - 1] + 1 == row)
-                mean->open[row] += clipped((float)(bars->open[bar] / bars->open[bar - 1] - 1), WILD);
-        }
-    }
+    TRY(run_in_parallel(sum_rows, search, timeline_part_count(&search->timeline), MANY_BARS, error));
     for (uint32_t row = 0; row < rows; row++) {
         double share = mean->volume[row] >= FEWEST_FOR_A_MEAN ? 1 / mean->volume[row] : 0;
         mean->time[row] = search->timeline.time[row];

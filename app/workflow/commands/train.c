@@ -4,7 +4,7 @@
 
 #include "app/workflow/commands/task.h"
 #include "app/workflow/markets/warnings.h"
-#include "app/workflow/run/gpu_starter.h"
+#include "app/workflow/run/head_start.h"
 #include "app/workflow/run/judge.h"
 #include "app/workflow/run/limits.h"
 #include "app/workflow/run/restore.h"
@@ -16,7 +16,7 @@ typedef struct {
     Reading reading;
     CostTable costs;
     Strategy ancestor;
-    GpuStarter gpu;
+    HeadStart head_start;
     Problem problem;
     Runs run;
 } Training;
@@ -143,7 +143,7 @@ static bool read_inputs(Task *task, Training *work, PriceSource prices, Error *e
 static bool pose_problem(Task *task, Training *work, Error *error) {
     Settings *settings = &task->settings;
     PriceSource prices = task_prices(task);
-    gpu_starter_begin(&work->gpu, &prices, &settings->search);
+    head_start_begin(&work->head_start, &prices, &settings->search, settings->db);
     TRY(read_inputs(task, work, prices, error));
     end_stage(&task->messages, STAGE_READ);
     ProblemSource source = settings_problem(settings);
@@ -171,10 +171,11 @@ static bool train(Task *task, Training *work, Error *error) {
                      random_stream(settings->search.seed, RANDOM_SEARCH), 0, error) &&
         describe_markets(task, run->trials, error));
     end_stage(&task->messages, STAGE_FEATURES);
-    gpu_starter_join(&work->gpu);
+    head_start_wait(&work->head_start);
     TRY(search_create(run->trials, 1, &task->cluster, 1, &run->search, error));
     say_work_begins(&task->messages);
-    TRY(open_database(&task->messages, *settings->from ? OPEN_WRITE : OPEN_CREATE, &run->database, error));
+    TRY(*settings->from ? open_database(&task->messages, OPEN_WRITE, &run->database, error)
+                        : create_database(&task->messages, work->head_start.blank, &run->database, error));
     TRY(database_begin(run->database, error));
     if (!add_run(task, work, error)) return database_end(run->database, false, error);
     return runs_commit_bars(run, error) && task_train(task, run, work->refit != NULL, error);
@@ -198,7 +199,7 @@ bool train_command(Task *task, Error *error) { return task_train_new(task, NULL,
 bool task_train_new(Task *task, Refit *refit, Error *error) {
     Training work = {.refit = refit};
     bool ok = train(task, &work, error);
-    gpu_starter_join(&work.gpu);
+    head_start_destroy(&work.head_start);
     runs_destroy(&work.run);
     database_close(work.run.database);
     problem_destroy(&work.problem);

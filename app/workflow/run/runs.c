@@ -4,7 +4,6 @@
 #include <omp.h>
 
 #include "app/formats/json/strategy.h"
-#include "app/workflow/store/recorder.h"
 #include "app/workflow/store/results.h"
 #include "app/workflow/store/strategies.h"
 #include "data/base/clock.h"
@@ -30,7 +29,7 @@ bool runs_create(Runs *runs, Database *database, Problem *problem, uint32_t coun
 }
 
 void runs_destroy(Runs *runs) {
-    writer_destroy(runs->bar_writer);
+    (void)!runs_wait_for_database(runs, &(Error){0});
     search_destroy(runs->search);
     for (uint32_t t = 0; t < runs->count; t++) {
         trial_results_destroy(&runs->runs[t].results);
@@ -57,22 +56,27 @@ bool run_add(Runs *runs, uint32_t index, Lineage lineage, Error *error) {
     return ok;
 }
 
-static bool write_bars(void *context, Database *database, Cursor batch, Error *error) {
+static bool write_bars(void *context, Error *error) {
     const Runs *runs = context;
     const Markets *markets = &runs->problem->markets;
-    return (void)batch,
-           markets_save_bars(database, runs->runs->id, markets->bars, markets->count + markets->input_count, error);
+    uint32_t count = markets->count + markets->input_count;
+    return database_end(runs->database, markets_save_bars(runs->database, runs->runs->id, markets->bars, count, error),
+                        error);
 }
 
 bool runs_commit_bars(Runs *runs, Error *error) {
     enum { BARS_WORTH_A_WRITER = 50000 };
-    if (trial_training_bars(runs->trials) < BARS_WORTH_A_WRITER)
-        return database_end(runs->database, write_bars(runs, runs->database, (Cursor){0}, error), error);
-    return writer_finish_transaction(runs->database, write_bars, runs, &runs->bar_writer, error) ||
-           database_end(runs->database, false, error);
+    if (trial_training_bars(runs->trials) < BARS_WORTH_A_WRITER) return write_bars(runs, error);
+    background_start(&runs->writing_bars, write_bars, runs);
+    return true;
 }
 
-bool runs_wait_for_bars(Runs *runs, Error *error) { return !runs->bar_writer || writer_wait(runs->bar_writer, error); }
+bool runs_wait_for_database(Runs *runs, Error *error) {
+    bool has_search = background_wait(&runs->writing_search, error);
+    recorder_destroy(runs->recorder);
+    runs->recorder = NULL;
+    return background_wait(&runs->writing_bars, error) && has_search;
+}
 
 static Stop stop_by_settings(const Runs *runs) {
     uint32_t latest_best = 0;
@@ -101,25 +105,27 @@ static bool run_generations(Runs *runs, Recorder *recorder, Watcher watch, void 
                            (recorder_is_writing(recorder) && now - saved_at < settings->checkpoint_interval);
         if (runs->stop == STOP_NOT_YET && (now - saved_at < wait || would_stall)) continue;
         size_t size;
-        TRY(record_checkpoint(recorder, &size, error));
+        TRY(record_checkpoint(recorder, &size, error) &&
+            (runs->stop != STOP_NOT_YET || recorder_commit(recorder, error)));
         saved_at = clock_seconds();
         saving_cost = saved_at - now + (double)size / DISK_BYTES_A_SECOND;
     }
-    return recorder_flush(recorder, error);
+    return true;
 }
 
+static bool flush(void *recorder, Error *error) { return recorder_flush(recorder, error); }
+
 bool runs_evolve(Runs *runs, Watcher watch, void *context, Error *error) {
-    Recorder *recorder = NULL;
     int64_t *ids;
     TRY(ALLOCATE(ids, runs->count, error));
     for (uint32_t t = 0; t < runs->count; t++) ids[t] = runs->runs[t].id;
-    bool ok = recorder_create(runs->database, runs->search, runs->trials, ids, runs->count, &recorder, error);
-    if (ok) recorder_follow(recorder, runs->bar_writer);
+    bool ok = recorder_create(runs->database, runs->search, runs->trials, ids, runs->count, &runs->recorder, error);
+    if (ok) recorder_follow(runs->recorder, &runs->writing_bars);
     int threads = omp_get_max_threads();
     omp_set_num_threads(threads_beside_writer());
-    ok = ok && run_generations(runs, recorder, watch, context, error);
+    ok = ok && run_generations(runs, runs->recorder, watch, context, error);
     omp_set_num_threads(threads);
-    recorder_destroy(recorder);
+    if (ok) background_start(&runs->writing_search, flush, runs->recorder);
     memory_free(ids);
     return ok;
 }

@@ -1,12 +1,12 @@
 /* Runs that are searched together: a plain run alone, or some folds of a walk forward. Their life is runs_create,
- * trial_create for each, search_create, run_add or runs_restore, runs_evolve, runs_end_search, trial_replay, a verdict
- * and run_finish. */
+ * trial_create for each, search_create, run_add or runs_restore, runs_evolve, runs_end_search, trial_replay,
+ * runs_wait_for_database, a verdict and run_finish. */
 #pragma once
 
 #include "app/core/search/search.h"
 #include "app/core/verdict/verdict.h"
 #include "app/workflow/store/markets.h"
-#include "app/workflow/store/writer.h"
+#include "app/workflow/store/recorder.h"
 #include "storage/runs.h"
 
 typedef enum {
@@ -37,7 +37,8 @@ typedef struct {
     Trial *trials;
     Run *runs;
     Search *search;
-    Writer *bar_writer; /* of runs_commit_bars, or NULL */
+    Recorder *recorder;
+    Background writing_bars, writing_search;
     Stop stop;
 } Runs;
 
@@ -53,18 +54,18 @@ double runs_share_done(const Runs *runs);
 MUST_CHECK bool run_add(Runs *runs, uint32_t index, Lineage lineage, Error *error);
 
 /* Ends the transaction of run_add for a run that is no fold, with its bars. Many bars take as long as some generations,
- * so they are written while the search starts, and the database is not the caller's until runs_evolve
- * succeeds or runs_wait_for_bars returns. */
+ * so they are written while the search starts. If that fails, there is no run. */
 MUST_CHECK bool runs_commit_bars(Runs *runs, Error *error);
-/* Fails if they could not be stored, and then there is no run. */
-MUST_CHECK bool runs_wait_for_bars(Runs *runs, Error *error);
+/* After that, or runs_evolve, the database is not the caller's until this has returned. */
+MUST_CHECK bool runs_wait_for_database(Runs *runs, Error *error);
 
 /* A search hears of a signal or of its time budget between steps, so those are kept to about this long. */
 #define STEP_SECONDS 0.1
 
 /* Is told of each step, with the generations done and the time taken by this call. Returns false to stop after it. */
 typedef bool (*Watcher)(void *context, const Runs *runs, uint32_t generations_done, double seconds);
-/* Steps the search until it should stop, storing each generation and a last checkpoint. */
+/* Steps the search until it should stop, storing each generation and a last checkpoint. The last of that is
+ * written while the caller goes on. */
 MUST_CHECK bool runs_evolve(Runs *runs, Watcher watch, void *context, Error *error);
 
 /* After search_take_strategies. */

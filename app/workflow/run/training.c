@@ -112,12 +112,15 @@ static bool evolve_and_finish(Messages *messages, Runs *run, Judging judging, Er
     say_note(messages, "Evolved %u generations in %s", run->trials->generations - before,
              format_duration(clock_seconds() - started).text);
     messages->interrupted = run->stop == STOP_SIGNAL;
-    if (messages->interrupted) return mark_interrupted(run, STOP_NAMES[run->stop], error);
+    if (messages->interrupted)
+        return runs_wait_for_database(run, error) && mark_interrupted(run, STOP_NAMES[run->stop], error);
     end_stage(messages, STAGE_SEARCH);
     messages->search_work = search_work(run->search);
     TRY(take_results(messages, run, error));
     end_stage_at(messages, STAGE_TARGETS, run->runs->results.decided_at);
     end_stage(messages, STAGE_REPLAY);
+    TRY(runs_wait_for_database(run, error));
+    end_stage(messages, STAGE_STORE);
     if (judging.is_refit && !judging.walks_forward)
         TRY(verdict_of_run(database, run->runs->id, &verdict, error)); /* it has cited one since it began */
     else
@@ -137,8 +140,9 @@ bool train_to_the_end(Messages *messages, Runs *run, Judging judging, Error *err
     describe_start(messages, run);
     end_stage(messages, STAGE_START);
     if (evolve_and_finish(messages, run, judging, error)) return true;
-    TRY(runs_wait_for_bars(run, error));
-    mark_interrupted(run, "failure", &(Error){0}); /* if this fails too, the dropped claim says the same */
+    (void)!runs_wait_for_database(run, &(Error){0});
+    TRY(background_wait(&run->writing_bars, error)); /* or there is no run */
+    mark_interrupted(run, "failure", &(Error){0});   /* if this fails too, the dropped claim says the same */
     return FAIL(error, "%s. The run is kept up to its last checkpoint; go on with: `resume run=%" PRId64 "`",
                 error->message, run->runs->id);
 }

@@ -222,9 +222,11 @@ static bool run_group(Group *group, Error *error) {
     Runs *runs = &group->runs;
     TRY(start(group, error) && runs_evolve(runs, watch_generation, group, error));
     if (runs->stop == STOP_SIGNAL)
-        return database_begin(runs->database, error) && database_end(runs->database, stop_folds(runs, error), error);
+        return runs_wait_for_database(runs, error) && database_begin(runs->database, error) &&
+               database_end(runs->database, stop_folds(runs, error), error);
     TRY(search_take_strategies(runs->search, true, error));
     runs_end_search(runs);
+    TRY(runs_wait_for_database(runs, error));
     for (uint32_t t = 0; t < runs->count; t++) TRY(finish_fold(group, t, error));
     return true;
 }

@@ -112,9 +112,10 @@ static bool write_entries(Database *database, const GenomeNames *names, Cursor q
     return true;
 }
 
-/* A commit waits for the disk, so quick generations share one. A full batch makes the search wait for the writer. */
+/* A commit waits for the disk, so quick generations share one. A full batch makes the search wait for the writer.
+ * The first may have to wait for many bars to be written. */
 static const double SECONDS_A_BATCH = 0.2;
-enum { FULL_BATCH = 16 << 20 };
+enum { FULL_BATCH = 16 << 20, FULL_FIRST_BATCH = 48 << 20 };
 
 struct Recorder {
     Search *search;
@@ -123,7 +124,8 @@ struct Recorder {
     const int64_t *run_ids;
     uint32_t trial_count;
     GenomeNames names;
-    Writer *writer, *earlier;
+    Writer *writer;
+    Background *earlier;
     uint32_t *saved; /* [trial]: the generation of its last checkpoint here */
     Packer packer;
     Buffer queue;
@@ -158,18 +160,18 @@ void recorder_destroy(Recorder *recorder) {
     memory_free(recorder);
 }
 
-void recorder_follow(Recorder *recorder, Writer *earlier) { recorder->earlier = earlier; }
+void recorder_follow(Recorder *recorder, Background *earlier) { recorder->earlier = earlier; }
 
-bool recorder_is_held_up(const Recorder *recorder) { return recorder->earlier && writer_is_busy(recorder->earlier); }
+bool recorder_is_held_up(const Recorder *recorder) { return recorder->earlier && recorder->earlier->is_busy; }
 
 bool recorder_is_writing(const Recorder *recorder) { return writer_is_busy(recorder->writer); }
 
 static bool submit(Recorder *recorder, bool commits, Error *error) {
-    return (!recorder->earlier || writer_wait(recorder->earlier, error)) &&
+    return (!recorder->earlier || background_wait(recorder->earlier, error)) &&
            writer_submit(recorder->writer, &recorder->queue, commits, error);
 }
 
-static bool commit(Recorder *recorder, Error *error) {
+bool recorder_commit(Recorder *recorder, Error *error) {
     TRY(submit(recorder, true, error));
     recorder->submitted_at = clock_seconds();
     recorder->left_open = false;
@@ -269,8 +271,8 @@ bool record_step(Recorder *recorder, Error *error) {
     TRY(buffer_check(&recorder->queue, error));
     bool due = clock_seconds() - recorder->submitted_at >= SECONDS_A_BATCH && !recorder_is_writing(recorder) &&
                !recorder_is_held_up(recorder);
-    bool pressing = recorder->queue.size >= FULL_BATCH || recorder->left_open;
-    return !(due || pressing) || commit(recorder, error);
+    size_t full = recorder_is_held_up(recorder) ? FULL_FIRST_BATCH : FULL_BATCH;
+    return !(due || recorder->queue.size >= full || recorder->left_open) || recorder_commit(recorder, error);
 }
 
 bool record_checkpoint(Recorder *recorder, size_t *size, Error *error) {
@@ -287,9 +289,9 @@ bool record_checkpoint(Recorder *recorder, size_t *size, Error *error) {
         *size += checkpoint.size;
     }
     buffer_destroy(&checkpoint);
-    return ok && commit(recorder, error);
+    return ok;
 }
 
 bool recorder_flush(Recorder *recorder, Error *error) {
-    return (recorder->queue.size == 0 || commit(recorder, error)) && writer_wait(recorder->writer, error);
+    return (recorder->queue.size == 0 || recorder_commit(recorder, error)) && writer_wait(recorder->writer, error);
 }

@@ -72,13 +72,6 @@ static void announce(Writer *writer, bool *flag) {
     pthread_mutex_unlock(&writer->mutex);
 }
 
-bool writer_finish_transaction(Database *database, BatchWriter write, void *context, Writer **created, Error *error) {
-    TRY(writer_create(database, write, context, created, error));
-    (*created)->in_transaction = (*created)->commit = true;
-    announce(*created, &(*created)->busy);
-    return true;
-}
-
 void writer_destroy(Writer *writer) {
     if (!writer) return;
     announce(writer, &writer->closing);

@@ -9,10 +9,6 @@ typedef bool (*BatchWriter)(void *context, Database *database, Cursor batch, Err
 typedef struct Writer Writer;
 
 MUST_CHECK bool writer_create(Database *database, BatchWriter write, void *context, Writer **writer, Error *error);
-/* The same, for a database that is inside a transaction: the thread writes one empty batch and ends the transaction. If
- * this fails, the transaction is still the caller's. */
-MUST_CHECK bool writer_finish_transaction(Database *database, BatchWriter write, void *context, Writer **writer,
-                                          Error *error);
 /* Lets the batch in hand finish, and rolls back what has not been committed. */
 void writer_destroy(Writer *writer);
 

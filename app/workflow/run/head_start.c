@@ -1,13 +1,13 @@
-#include "app/workflow/run/gpu_starter.h"
+#include "app/workflow/run/head_start.h"
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-static void *start(void *context) {
-    const GpuStarter *starter = context;
-    Error unread;
-    return gpu_start(starter->gpu, &unread) ? context : NULL;
-}
+#include "storage/database.h"
+
+static bool start_gpu(void *start, Error *error) { return gpu_start(((const HeadStart *)start)->gpu, error); }
+static bool make_schema(void *start, Error *error) { return database_make_blank(&((HeadStart *)start)->blank, error); }
 
 /* Too few rather than too many: a GPU that is started for nothing costs more than one that is started late. */
 static double guess_bars(const PriceSource *prices) {
@@ -24,18 +24,25 @@ static double guess_bars(const PriceSource *prices) {
     return bars;
 }
 
-void gpu_starter_begin(GpuStarter *starter, const PriceSource *prices, const SearchSettings *settings) {
+void head_start_begin(HeadStart *start, const PriceSource *prices, const SearchSettings *settings,
+                      const char *database) {
     static const double TRAINING_SHARE = 0.6;
     const ReadOptions *options = &prices->options;
     bool reads_a_part = *options->symbols || *options->start || *options->end || *options->resample;
     WorkEstimate work = search_work_estimate(settings, reads_a_part ? 1 : 1 + TRAINING_SHARE * guess_bars(prices), 1);
     Kernel kernel = MODELS[settings->model]->scorer->kernel;
-    starter->gpu = settings->hardware.gpu;
-    starter->running = backend_foresee(settings->hardware, kernel, work).backend == BACKEND_CUDA &&
-                       pthread_create(&starter->thread, NULL, start, starter) == 0;
+    start->gpu = settings->hardware.gpu;
+    if (backend_foresee(settings->hardware, kernel, work).backend == BACKEND_CUDA)
+        background_start(&start->on_gpu, start_gpu, start);
+    if (access(database, F_OK) != 0) background_start(&start->on_schema, make_schema, start);
 }
 
-void gpu_starter_join(GpuStarter *starter) {
-    if (starter->running) pthread_join(starter->thread, NULL);
-    starter->running = false;
+void head_start_wait(HeadStart *start) {
+    background_wait(&start->on_gpu, &(Error){0});
+    background_wait(&start->on_schema, &(Error){0});
+}
+
+void head_start_destroy(HeadStart *start) {
+    head_start_wait(start);
+    database_close(start->blank);
 }

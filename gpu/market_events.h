@@ -1,0 +1,21 @@
+/* What the steps that read across markets are told of each time at which bars close. */
+#pragma once
+
+#include "gpu/feature_tables.h"
+
+/* Of some consecutive rows. */
+typedef struct {
+    Buffer first_row, first_event, events;
+} EventPart;
+
+typedef struct {
+    uint32_t *order;
+    GroupLink *links; /* NULL without groups */
+    size_t part_count;
+    EventPart *parts;
+} MarketEvents;
+
+/* Fills in the step's order, links and runs, which may lie in `list`. The caller destroys that, after a failure too. */
+MUST_CHECK bool market_events_send(MarketEvents *list, const FeatureRequest *request, DeviceWork *work,
+                                   AcrossSteps *step, Error *error);
+void market_events_destroy(MarketEvents *list);
