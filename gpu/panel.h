@@ -88,7 +88,8 @@ enum {
 };
 
 enum { FORM_BITS = 4, PLANE_BITS = 13, MOST_PLANES = 1 << PLANE_BITS, LAST_STEP = 1 << (FORM_BITS + 2 * PLANE_BITS) };
-/* Marks the first step of a network that is only a product of factors, as nine in ten are. */
+/* Marks the first step of a network that is only a product of factors, as nearly all are. It may start with FORM_SUM_1
+ * of an input instead, and is then clamped at its end. */
 #define ONLY_FACTORS 0x80000000U
 
 typedef struct __attribute__((aligned(16))) {

@@ -103,6 +103,18 @@ static void find_stored_rows(Compiler *compiler) {
     }
 }
 
+static uint32_t form_of(const SignalStep *step) { return step->code % (1 << FORM_BITS); }
+
+static void mark_if_product(Compiler *compiler, SignalStep *first) {
+    const SignalStep *last = compiler->next - 1;
+    bool starts_with_input = form_of(first) == FORM_SUM_1 && (first->code >> FORM_BITS) < compiler->input_count &&
+                             last->code == (FORM_ACTIVATE | ACTIVATION_CLAMPED << (FORM_BITS + PLANE_BITS));
+    for (const SignalStep *step = first + starts_with_input; step <= last - starts_with_input; step++)
+        if (form_of(step) >= FORM_START || (step > first && form_of(step) < FORM_TIMES)) return;
+    compiler->next -= starts_with_input;
+    first->code |= ONLY_FACTORS;
+}
+
 /* Returns the scratch planes that it needs. */
 static uint32_t compile_network(Compiler *compiler) {
     uint32_t output = compiler->network.row_count - 1, scratch = 0;
@@ -122,10 +134,8 @@ static uint32_t compile_network(Compiler *compiler) {
         if (compiler->is_stored[index]) scratch = MAX(scratch, row.slot + 1U);
         compiler->writer[row.slot] = (uint16_t)index;
     }
+    mark_if_product(compiler, first);
     compiler->next[-1].code |= LAST_STEP;
-    first->code |= ONLY_FACTORS;
-    for (const SignalStep *step = first; step < compiler->next; step++)
-        if (step->code % (1 << FORM_BITS) >= FORM_START) first->code &= ~ONLY_FACTORS;
     return scratch;
 }
 

@@ -113,8 +113,15 @@ LANE_FUNCTION void run_any_step(SignalStep step, Planes planes, Real *held) {
 LANE_FUNCTION const SignalStep *run_signal_steps(const SignalStep *next, Planes planes, Real *held) {
     SignalStep step = load_step(next++);
     if (step.code & ONLY_FACTORS) {
-        take_factor(step, true, planes, held);
+        const bool starts_with_input = step.code & FORM_START;
+        if (starts_with_input) {
+            load_input(planes, PLANE_A(step), held);
+            FOR_WIDTH(k) held[k] = fused(real(step.weight_a), held[k], real(step.bias));
+        } else {
+            take_factor(step, true, planes, held);
+        }
         while (!(step.code & LAST_STEP)) take_factor(step = load_step(next++), false, planes, held);
+        if (starts_with_input) FOR_WIDTH(k) held[k] = unit_of(held[k]);
     } else {
         FOR_WIDTH(k) held[k] = real(0);
         for (;; step = load_step(next++)) {
