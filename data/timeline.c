@@ -6,6 +6,8 @@
 #include "data/base/memory.h"
 #include "data/base/parallel.h"
 
+enum { MARKETS_WORTH_THREADS = 100 };
+
 /* Each bar has a key, and bars with equal keys share a row. */
 typedef struct {
     const Bars *markets;
@@ -28,10 +30,12 @@ int64_t longest_bar_size(const Bars *markets, const Range *ranges, uint32_t mark
     uint32_t most_bars = 0;
     int64_t longest = 1;
     for (uint32_t m = 0; m < market_count; m++) most_bars = MAX(most_bars, range_of(markets, ranges, m).count);
+#pragma omp parallel for reduction(max : longest) if (market_count >= MARKETS_WORTH_THREADS)
     for (uint32_t m = 0; m < market_count; m++) {
         Range range = range_of(markets, ranges, m);
         /* The few steps of a short range may all be weekends. */
-        if (range.count >= MIN(most_bars, 20)) longest = MAX(longest, bar_size_over(&markets[m], range));
+        int64_t size = range.count >= MIN(most_bars, 20) ? bar_size_over(&markets[m], range) : 0;
+        longest = MAX(longest, size);
     }
     return longest;
 }
@@ -39,9 +43,10 @@ int64_t longest_bar_size(const Bars *markets, const Range *ranges, uint32_t mark
 static int64_t period_for(const Keying *keying, Alignment alignment) {
     if (alignment == ALIGN_BY_CLOSE || keying->market_count == 1) return 1;
     bool all_daily = true;
-    for (uint32_t m = 0; all_daily && m < keying->market_count; m++) {
+#pragma omp parallel for reduction(&& : all_daily) if (keying->market_count >= MARKETS_WORTH_THREADS)
+    for (uint32_t m = 0; m < keying->market_count; m++) {
         Range range = range_of(keying->markets, keying->ranges, m);
-        all_daily = range.count < 2 || is_a_day_or_more(bar_size_over(&keying->markets[m], range));
+        all_daily = all_daily && (range.count < 2 || is_a_day_or_more(bar_size_over(&keying->markets[m], range)));
     }
     if (all_daily) return MICROSECONDS_A_DAY;
     if (alignment == ALIGN_BY_TIME) return 1;

@@ -4,7 +4,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "data/base/clock.h"
 #include "data/base/memory.h"
@@ -14,7 +13,7 @@
 #include "gpu/cuda/cuda_device.h"
 #include "gpu/step_times.h"
 
-enum { ALIGNMENT = 256, LEAST_BLOCK = 1 << 22, LEAST_PINNED = 1 << 16, HUGE_PAGE = 1 << 21, OUTGOING_BYTES = 1 << 20 };
+enum { ALIGNMENT = 256, LEAST_BLOCK = 1 << 22, LEAST_PINNED = 1 << 16, OUTGOING_BYTES = 1 << 20 };
 
 bool device_open(Device *device, Hardware hardware, WorkEstimate work, char description[DESCRIPTION_SIZE],
                  Error *error) {
@@ -34,9 +33,7 @@ bool device_open(Device *device, Hardware hardware, WorkEstimate work, char desc
 
 static bool host_allocate(DeviceBlock *block, Error *error) {
     size_t alignment = block->size >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT;
-    TRY(block->bytes = memory_allocate_aligned(block->size, alignment, error));
-    if (alignment == HUGE_PAGE) (void)madvise(block->bytes, block->size, MADV_HUGEPAGE); /* far fewer page faults */
-    return true;
+    return (block->bytes = memory_allocate_aligned(block->size, alignment, error)) != NULL;
 }
 
 void *device_take(DeviceWork *work, size_t bytes) {

@@ -1,6 +1,7 @@
 #include "gpu/feature_tables.h"
 
 #include "data/base/memory.h"
+#include "data/base/parallel.h"
 #include "data/features/longer_bars.h"
 #include "gpu/feature_plan.h"
 #include "gpu/market_events.h"
@@ -44,7 +45,9 @@ static bool send_longer(Computation *work, const Bars *bars, const FeatureStep *
     return ok;
 }
 
-static bool send_market(Computation *work, uint32_t m, uint32_t longest_piece, Error *error) {
+static uint32_t longest_piece(const Computation *work) { return MAX(USUAL_PIECE, work->plan.longest_lead); }
+
+static bool send_market(Computation *work, uint32_t m, Error *error) {
     const Bars *bars = &work->request->markets[m];
     const uint32_t *readers = (const uint32_t *)work->plan.columns.bytes;
     size_t count = bars->count, column_count = work->plan.columns.size / sizeof *readers;
@@ -65,8 +68,8 @@ static bool send_market(Computation *work, uint32_t m, uint32_t longest_piece, E
     if (column_count)
         work->markets[m].columns =
             device_copy(passing, (const void *)work->columns, column_count * sizeof *work->columns);
-    for (uint32_t first = 0; first < count; first += longest_piece) {
-        Piece piece = {m, {first, MIN(bars->count - first, longest_piece)}};
+    for (uint32_t first = 0; first < count; first += longest_piece(work)) {
+        Piece piece = {m, {first, MIN(bars->count - first, longest_piece(work))}};
         BUFFER_PUT(&work->pieces, piece);
     }
     return true;
@@ -108,18 +111,31 @@ static bool fetch_deviations(Computation *work, Error *error) {
     return true;
 }
 
+/* One thread sends the bars while the others list the events. */
+static bool prepare_part(void *context, size_t part, Error *error) {
+    Computation *work = context;
+    if (part) return market_events_create(&work->events, work->request, error);
+    TRY(place_series(work, error));
+    for (uint32_t m = 0; m < work->request->market_count; m++) TRY(send_market(work, m, error));
+    return buffer_check(&work->pieces, error) && device_finish(&work->passing, error) &&
+           device_finish(&work->tables->memory, error);
+}
+
 static bool run_phases(Computation *work, Error *error) {
     const FeaturePlan *plan = &work->plan;
-    uint32_t market_count = work->request->market_count, longest_piece = MAX(USUAL_PIECE, plan->longest_lead);
+    uint32_t market_count = work->request->market_count;
+    bool reads_across = plan->phases.size > sizeof(FeaturePhase);
     DeviceWork *passing = &work->passing;
-    for (uint32_t m = 0; m < market_count; m++) TRY(send_market(work, m, longest_piece, error));
-    TRY(buffer_check(&work->pieces, error));
+    double bars = 0;
+    for (uint32_t m = 0; m < market_count; m++) bars += work->request->markets[m].count;
+    TRY(run_in_parallel(prepare_part, work, 1U + reads_across, bars, error));
     const PlacedStep *steps = device_share(passing, plan->steps.bytes, plan->steps.size);
     FeatureWork common = {DEVICE_SHARE(passing, work->markets, market_count), work->request->set->count,
                           .table_series = plan->table_series};
     MarketSteps in_markets = {common, device_share(passing, work->pieces.bytes, work->pieces.size), plan->longest_lead,
-                              (longest_piece + plan->longest_lead + 15) / 16 * 16};
+                              (longest_piece(work) + plan->longest_lead + 15) / 16 * 16};
     AcrossSteps across = {common, .market_count = market_count};
+    TRY(!reads_across || market_events_send(&work->events, passing, &across, error));
     for (const FeaturePhase *phase = (const FeaturePhase *)plan->phases.bytes;
          (const char *)phase < plan->phases.bytes + plan->phases.size && device_is_sound(passing); phase++) {
         in_markets.work.steps = steps + phase->in_markets.first;
@@ -128,23 +144,19 @@ static bool run_phases(Computation *work, Error *error) {
             device_run(passing, COMPUTE_IN_MARKETS, &in_markets, work->pieces.size / sizeof(Piece),
                        (size_t)(SUMMING_ROWS + plan->scratch_rows) * in_markets.row_floats * sizeof(float));
         if (phase->across.count == 0) continue;
-        if (!across.runs) /* meanwhile a GPU is at work */
-            TRY(market_events_send(&work->events, work->request, passing, &across, error));
         across.work.steps = steps + phase->across.first;
         across.work.step_count = phase->across.count;
         device_run(passing, COMPUTE_ACROSS, &across, (size_t)across.run_count * phase->across.count,
                    2 * (market_count + 1UL) * sizeof(float));
     }
-    return (!work->request->with_deviation || fetch_deviations(work, error)) && device_finish(passing, error) &&
-           device_finish(&work->tables->memory, error);
+    return (!work->request->with_deviation || fetch_deviations(work, error)) && device_finish(passing, error);
 }
 
 bool feature_tables_create(FeatureTables *tables, const FeatureRequest *request, Error *error) {
     Computation work = {request, tables, .passing.device = request->device};
     *tables = (FeatureTables){.memory.device = request->device};
     bool ok = feature_plan_create(&work.plan, request, error) && ALLOCATE(work.markets, request->market_count, error) &&
-              ALLOCATE(work.columns, work.plan.columns.size, error) && place_series(&work, error) &&
-              run_phases(&work, error);
+              ALLOCATE(work.columns, work.plan.columns.size, error) && run_phases(&work, error);
     device_release(&work.passing);
     feature_plan_destroy(&work.plan);
     market_events_destroy(&work.events);

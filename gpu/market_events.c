@@ -95,13 +95,15 @@ static bool list_groups(MarketEvents *list, const FeatureRequest *request, Error
     return true;
 }
 
-bool market_events_send(MarketEvents *list, const FeatureRequest *request, DeviceWork *work, AcrossSteps *step,
-                        Error *error) {
-    Buffer runs = {0};
+bool market_events_create(MarketEvents *list, const FeatureRequest *request, Error *error) {
     *list = (MarketEvents){0};
-    TRY(ALLOCATE(list->order, request->market_count, error) &&
-        places_by_symbol(request->markets, request->market_count, list->order, error) &&
-        (!request->groups || list_groups(list, request, error)) && list_events(list, request, error));
+    return ALLOCATE(list->order, request->market_count, error) &&
+           places_by_symbol(request->markets, request->market_count, list->order, error) &&
+           (!request->groups || list_groups(list, request, error)) && list_events(list, request, error);
+}
+
+bool market_events_send(const MarketEvents *list, DeviceWork *work, AcrossSteps *step, Error *error) {
+    Buffer runs = {0};
     for (const EventPart *part = list->parts; part < list->parts + list->part_count; part++) {
         const uint32_t *first_row = (const uint32_t *)part->first_row.bytes,
                        *first_event = device_share(work, part->first_event.bytes, part->first_event.size);
@@ -114,8 +116,8 @@ bool market_events_send(MarketEvents *list, const FeatureRequest *request, Devic
     bool ok = buffer_check(&runs, error);
     step->run_count = (uint32_t)(runs.size / sizeof(EventRun));
     step->runs = device_copy(work, runs.bytes, runs.size);
-    step->order = DEVICE_SHARE(work, list->order, request->market_count);
-    step->links = DEVICE_SHARE(work, list->links, request->market_count);
+    step->order = DEVICE_SHARE(work, list->order, step->market_count);
+    step->links = DEVICE_SHARE(work, list->links, step->market_count);
     buffer_destroy(&runs);
     return ok;
 }

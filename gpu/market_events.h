@@ -15,7 +15,8 @@ typedef struct {
     EventPart *parts;
 } MarketEvents;
 
-/* Fills in the step's order, links and runs, which may lie in `list`. The caller destroys that, after a failure too. */
-MUST_CHECK bool market_events_send(MarketEvents *list, const FeatureRequest *request, DeviceWork *work,
-                                   AcrossSteps *step, Error *error);
+/* The caller destroys `list`, after a failure too. */
+MUST_CHECK bool market_events_create(MarketEvents *list, const FeatureRequest *request, Error *error);
+/* Fills in the step's order, links and runs, which may lie in `list`. */
+MUST_CHECK bool market_events_send(const MarketEvents *list, DeviceWork *work, AcrossSteps *step, Error *error);
 void market_events_destroy(MarketEvents *list);

@@ -60,13 +60,13 @@ static bool add_groups(SignalLaunch *launch, const Networks *networks, const Sig
 /* The groups were given room for the longest programs, which is several times what they took. Returns the steps. */
 static size_t close_gaps(SignalLaunch *launch, size_t group_count) {
     uint32_t filled = 0;
-    for (const SignalGroup *group = launch->groups; group < launch->groups + group_count; group++) {
+    for (SignalGroup *group = launch->groups; group < launch->groups + group_count; group++) {
         uint32_t *first_step = launch->first_step + group->first_score, first = first_step[0],
                  end = first_step[group->network_count - 1];
         while (!(launch->steps[end++].code & LAST_STEP)) continue;
         memmove(launch->steps + filled, launch->steps + first, (end - first) * sizeof *launch->steps);
         for (uint32_t n = 0; n < group->network_count; n++) first_step[n] -= first - filled;
-        filled += end - first;
+        filled += group->step_count = end - first;
     }
     return filled;
 }
@@ -83,11 +83,12 @@ bool signal_launch_score(SignalLaunch *launch, const Networks *networks, uint32_
         run_in_parallel(compile_group, &(Compiling){launch, networks, window}, size.groups,
                         worth_threads(size.scores) ? MANY_BARS : 0, error));
     SignalScoring step = {(uint32_t)size.groups, size.chunks, .score_count = (uint32_t)size.scores};
+    size.steps = close_gaps(launch, size.groups);
     for (const SignalGroup *group = launch->groups; group < launch->groups + size.groups; group++) {
+        step.most_steps = MAX(step.most_steps, group->step_count);
         step.most_inputs = MAX(step.most_inputs, group->input_count);
         step.most_scratch = MAX(step.most_scratch, group->plane_count - group->input_count);
     }
-    size.steps = close_gaps(launch, size.groups);
     memset(launch->counters, 0, (size.groups + 1) * sizeof *launch->counters);
     device_rewind(work);
     device_rewind(&launch->results);

@@ -9,6 +9,8 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
+enum { HUGE_PAGE = 1 << 21 };
+
 /* Zeroed memory, or NULL with `error` set. A count of zero succeeds. */
 MUST_CHECK void *memory_allocate(size_t count, size_t size, Error *error);
 

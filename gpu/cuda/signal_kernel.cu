@@ -42,7 +42,7 @@ LANE_FUNCTION void store_plane(Planes planes, uint32_t plane, const float *value
         cells[quad * WARP] = {values[4 * quad], values[4 * quad + 1], values[4 * quad + 2], values[4 * quad + 3]};
 }
 LANE_FUNCTION SignalStep load_step(const SignalStep *step) {
-    const uint4 words = __ldg(reinterpret_cast<const uint4 *>(step));
+    const uint4 words = *reinterpret_cast<const uint4 *>(step);
     return {words.x, __uint_as_float(words.y), __uint_as_float(words.z), __uint_as_float(words.w)};
 }
 
@@ -57,6 +57,13 @@ struct Profits {
 
 /* The shuffle tells the compiler that the threads agree, so that it keeps what follows in uniform registers. */
 LANE_FUNCTION uint32_t own_warp() { return __shfl_sync(~0U, threadIdx.x / WARP, 0); }
+
+/* Gives the same pointer to shared memory. The compiler would otherwise work it out afresh at each use. */
+template <class T> LANE_FUNCTION T *kept(T *pointer) {
+    uint32_t address = (uint32_t)__cvta_generic_to_shared(pointer);
+    asm volatile("" : "+r"(address));
+    return static_cast<T *>(__cvta_shared_to_generic(address));
+}
 
 /* A warp's networks. Their steps follow one another. */
 struct Share {
@@ -75,7 +82,7 @@ LANE_FUNCTION Share share_of_warp(const uint32_t *first_step, uint32_t count) {
         share.first += __popc(__ballot_sync(~0U, owner < warp));
         share.end += __popc(__ballot_sync(~0U, owner <= warp));
     }
-    share.first_step = __ldg(first_step + min(share.first, count - 1));
+    share.first_step = __ldg(first_step + min(share.first, count - 1)) - start;
     return share;
 }
 
@@ -106,14 +113,22 @@ LANE_FUNCTION uint32_t fetch_stage(const SignalGroup &group, const uint32_t *inp
                                    float4 *planes) {
     const uint32_t warp = own_warp(), row = threadIdx.x % WARP;
     uint32_t quads[STAGE_QUADS], block_ends = 0, slot = 0, end_slot = 0;
+    if (cursor.slot + WIDTH < cursor.end_slot) { /* as in all but a block's last stage */
+        if (warp >= SIGNAL_WARPS - STAGE_QUADS)
+            slot = cursor.slot + (SIGNAL_WARPS - 1 - warp) * QUAD_SLOTS, end_slot = cursor.end_slot;
 #pragma unroll
-    for (int i = 0; i < STAGE_QUADS; i++) {
-        const bool is_there = i == 0 || cursor.find(group);
-        quads[i] = is_there ? cursor.quad++ : quads[0];
-        if (!is_there) continue;
-        if (warp == SIGNAL_WARPS - 1 - i) slot = cursor.slot, end_slot = cursor.end_slot;
-        cursor.slot += QUAD_SLOTS;
-        block_ends |= (cursor.slot >= cursor.end_slot) << i;
+        for (int i = 0; i < STAGE_QUADS; i++) quads[i] = cursor.quad++;
+        cursor.slot += WIDTH;
+    } else {
+#pragma unroll
+        for (int i = 0; i < STAGE_QUADS; i++) {
+            const bool is_there = i == 0 || cursor.find(group);
+            quads[i] = is_there ? cursor.quad++ : quads[0];
+            if (!is_there) continue;
+            if (warp == SIGNAL_WARPS - 1 - i) slot = cursor.slot, end_slot = cursor.end_slot;
+            cursor.slot += QUAD_SLOTS;
+            block_ends |= (cursor.slot >= cursor.end_slot) << i;
+        }
     }
     float rewards[QUAD_SLOTS];
     const float *reward = group.reward + (size_t)slot * WARP + row;
@@ -177,8 +192,9 @@ LANE_FUNCTION void trade_stage(const SignalStep *steps, Share share, Planes plan
     }
 }
 
+/* The steps are copied to `step_room`, unless that is null. */
 LANE_FUNCTION void score_task(const SignalScoring &a, uint32_t task, float4 *planes, float4 *scratch,
-                              Profits &profits) {
+                              SignalStep *step_room, bool in_shared, Profits &profits) {
     const SignalGroup &group = a.groups[task % a.group_count];
     const uint32_t chunk = task / a.group_count, count = group.network_count;
     SignalScore *sums = a.sums + (size_t)chunk * a.score_count + group.first_score;
@@ -194,11 +210,13 @@ LANE_FUNCTION void score_task(const SignalScoring &a, uint32_t task, float4 *pla
     static_assert(GROUP_NETWORKS * BLOCK_SPANS == SIGNAL_THREADS, "a thread clears a span");
     profits.spans[threadIdx.x / BLOCK_SPANS][threadIdx.x % BLOCK_SPANS] = {0, 0};
     const Share share = share_of_warp(a.first_step + group.first_score, count);
+    const SignalStep *steps = a.steps + __ldg(a.first_step + group.first_score);
+    for (uint32_t i = threadIdx.x; in_shared && i < group.step_count; i += SIGNAL_THREADS) step_room[i] = steps[i];
     const Planes own = {planes + PLANE_CELLS, scratch, group.input_count};
     do {
         const uint32_t block_ends = fetch_stage(group, a.inputs + group.first_input, cursor, planes);
         __syncthreads();
-        trade_stage(a.steps, share, own, block_ends, profits);
+        trade_stage(in_shared ? step_room : steps, share, own, block_ends, profits);
         __syncthreads();
     } while (cursor.find(group));
     if (threadIdx.x >= count) return;
@@ -226,14 +244,14 @@ __global__ __launch_bounds__(SIGNAL_THREADS,
     __shared__ Profits profits;
     __shared__ uint32_t drawn, ended;
     float4 *room = reinterpret_cast<float4 *>(slice.scratch + blockIdx.x * slice.each);
-    float4 *planes =
-        (IN_SHARED ? shared_planes : room + SIGNAL_WARPS * a.most_scratch * PLANE_CELLS) + threadIdx.x % WARP;
+    float4 *planes = IN_SHARED ? kept(shared_planes + a.most_steps + threadIdx.x % WARP)
+                               : room + SIGNAL_WARPS * a.most_scratch * PLANE_CELLS + threadIdx.x % WARP;
     const uint32_t first = (uint32_t)slice.first, count = (uint32_t)slice.end - first;
     note_start(slice);
     for (uint32_t task = blockIdx.x; task < count; task = gridDim.x + __shfl_sync(~0U, drawn, 0)) {
         const uint32_t group = (first + task) % a.group_count;
         score_task(a, first + task, planes, room + own_warp() * a.most_scratch * PLANE_CELLS + threadIdx.x % WARP,
-                   profits);
+                   reinterpret_cast<SignalStep *>(shared_planes), IN_SHARED, profits);
         __threadfence();
         __syncthreads();
         if (threadIdx.x == 0) ended = atomicAdd(a.counters + group, 1) + 1, __threadfence();
@@ -250,8 +268,9 @@ cudaError_t load_signal_kernel() { return load_kernel(signal_kernel<true>); }
 
 CudaLaunch plan_signal_kernel(const Device *device, const SignalScoring &batch, size_t tasks) {
     const size_t inputs = (1 + (size_t)batch.most_inputs) * PLANE_BYTES,
-                 shared = inputs + sizeof(Profits) + CELL_BYTES <= device->shared_limit ? inputs : 0,
-                 each = (size_t)SIGNAL_WARPS * batch.most_scratch * PLANE_BYTES + inputs - shared;
+                 wanted = inputs + batch.most_steps * sizeof(SignalStep),
+                 shared = wanted + sizeof(Profits) + CELL_BYTES <= device->shared_limit ? wanted : 0,
+                 each = (size_t)SIGNAL_WARPS * batch.most_scratch * PLANE_BYTES + (shared ? 0 : inputs);
     const uint32_t blocks = (uint32_t)MIN(tasks, (size_t)BLOCKS_A_PROCESSOR * device->processors);
     return {blocks, (uint32_t)shared, tasks, each, blocks * each};
 }

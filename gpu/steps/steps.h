@@ -241,12 +241,14 @@ typedef struct {
     const uint8_t *takes_block;
     uint32_t first_score, network_count;
     uint32_t first_input, input_count, plane_count;
+    uint32_t step_count;
 } SignalGroup;
 
 /* A task is a group in a chunk, and those of one chunk come together. A chunk that a panel lacks gives zeros. */
 typedef struct {
     uint32_t group_count, chunk_count, score_count;
     uint32_t most_inputs, most_scratch; /* planes */
+    uint32_t most_steps;
     const SignalGroup *groups;
     const uint32_t *inputs;
     const uint32_t *first_step; /* [score] */

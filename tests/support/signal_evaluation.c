@@ -351,7 +351,7 @@ static void grow(Grown *grown, Hardware hardware, const char *positions) {
               error);
     FeatureTables *tables = &grown->problem.features;
     for (uint32_t m = 0; m < tables->count; m++)
-        grown->feature_count += (size_t)(tables->tables->feature_count + 1) * grown->bars[m].count;
+        grown->feature_count += (size_t)tables->tables->feature_count * grown->bars[m].count;
     assert_ok(ALLOCATE(grown->features, grown->feature_count, &error), error);
     device_read(&tables->memory, grown->features, tables->tables->values, grown->feature_count * sizeof(float));
     assert_ok(device_finish(&tables->memory, &error), error);
@@ -385,6 +385,10 @@ static void every_step_of_a_committee_has_the_bits_of_the_plainest_code(void **s
                 !(isnan(grown[0].features[i]) && isnan(grown[1].features[i])))
                 check_failed(__FILE__, __LINE__, "value %zu of the features is %a, not %a", i,
                              (double)grown[1].features[i], (double)grown[0].features[i]);
+        for (size_t m = 0; m < COUNT_OF(grown->bars); m++)
+            assert_memory_equal(grown[0].problem.features.deviations[m] + DEVIATION_BARS,
+                                grown[1].problem.features.deviations[m] + DEVIATION_BARS,
+                                (grown->bars[m].count - DEVIATION_BARS) * sizeof(float));
         const Ensemble *expected = &grown[0].trial.strategy.ensemble, *found = &grown[1].trial.strategy.ensemble;
         assert_memory_equal(&grown[0].trial.strategy.scaling.spread, &grown[1].trial.strategy.scaling.spread,
                             sizeof grown->trial.strategy.scaling.spread);

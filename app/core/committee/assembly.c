@@ -7,6 +7,7 @@
 #include "app/core/network/packing.h"
 #include "app/core/portfolio/limits.h"
 #include "data/base/memory.h"
+#include "data/base/parallel.h"
 #include "gpu/scalar_evaluator.h"
 
 /* Over a row's live markets. */
@@ -183,7 +184,8 @@ typedef struct {
     Sensitivity *found;
 } Probing;
 
-static bool take_samples(Probing *work, const TrainingPanel *training, DeviceWork *room, Error *error) {
+static bool take_samples(Probing *work, const TrainingPanel *training, Error *error) {
+    DeviceWork reading = {.device = training->memory.device};
     const Panel *panel = &training->panel;
     size_t inputs = panel->input_count;
     Random random = random_stream(0, RANDOM_WORKLOAD);
@@ -194,7 +196,7 @@ static bool take_samples(Probing *work, const TrainingPanel *training, DeviceWor
         while (quad >= training->blocks[block + 1].first_quad) block++;
         uint32_t slots = training->blocks[block + 1].first_slot - training->blocks[block].first_slot -
                          (quad - training->blocks[block].first_quad) * QUAD_SLOTS;
-        device_read_rows(room, words, panel->inputs + (size_t)quad * BLOCK_ROWS, BLOCK_ROWS * sizeof *words, inputs,
+        device_read_rows(&reading, words, panel->inputs + (size_t)quad * BLOCK_ROWS, BLOCK_ROWS * sizeof *words, inputs,
                          (size_t)panel->quad_count * BLOCK_ROWS * sizeof *words);
         for (uint32_t k = 0; k < SAMPLED_ROWS * MIN(slots, QUAD_SLOTS); k++, work->sample_count++)
             for (size_t input = 0; input < inputs; input++)
@@ -205,7 +207,7 @@ static bool take_samples(Probing *work, const TrainingPanel *training, DeviceWor
                     INPUT_STEPS;
     }
     memory_free(words);
-    return device_finish(room, error);
+    return device_finish(&reading, error);
 }
 
 static bool probe_member(void *context, size_t member, Error *error) {
@@ -252,13 +254,13 @@ static void share_out(Ensemble *committee, const Member *member, const Sensitivi
             member->weight * (moved > 0 ? (1 - constant) * found->moved[k] / moved : 1.0 / found->count);
 }
 
-static bool find_drivers(const Rounds *rounds, DeviceWork *room, Ensemble *committee, Error *error) {
+static bool find_drivers(const Rounds *rounds, Ensemble *committee, Error *error) {
     Probing work = {.shape = strategy_shape(&rounds->trial->strategy)};
     Genome *genomes = NULL;
     bool ok = ALLOCATE(genomes, committee->count, error) && ALLOCATE(work.found, committee->count, error);
     for (uint32_t k = 0; ok && k < committee->count; k++) genomes[k] = committee->members[k].genome;
     ok = ok && packer_pack(&work.packer, genomes, committee->count, error) &&
-         take_samples(&work, &rounds->training, room, error) &&
+         take_samples(&work, &rounds->training, error) &&
          run_in_parallel(probe_member, &work, committee->count, (double)committee->count * SAMPLES, error);
     for (uint32_t k = 0; ok && k < committee->count; k++)
         if (committee->members[k].kind != MEMBER_TREND) share_out(committee, &committee->members[k], &work.found[k]);
@@ -267,6 +269,18 @@ static bool find_drivers(const Rounds *rounds, DeviceWork *room, Ensemble *commi
     memory_free(work.found);
     memory_free(genomes);
     return ok;
+}
+
+typedef struct {
+    const Rounds *rounds;
+    DeviceWork *room;
+} Finishing;
+
+/* Neither part needs the other. */
+static bool finish_part(void *context, size_t part, Error *error) {
+    const Finishing *work = context;
+    Ensemble *committee = &work->rounds->trial->strategy.ensemble;
+    return part ? find_drivers(work->rounds, committee, error) : calibrate(work->rounds, work->room, committee, error);
 }
 
 bool committee_assemble(const Rounds *rounds, DeviceWork *room, const Leader *leaders, bool for_trading, Error *error) {
@@ -285,7 +299,7 @@ bool committee_assemble(const Rounds *rounds, DeviceWork *room, const Leader *le
     for (uint32_t k = 0; k < committee->count; k++) total += committee->members[k].weight;
     for (uint32_t k = 0; total > 0 && k < committee->count; k++) committee->members[k].weight /= total;
     ok = ok &&
-         (!for_trading || (calibrate(rounds, room, committee, error) && find_drivers(rounds, room, committee, error)));
+         (!for_trading || run_in_parallel(finish_part, &(Finishing){rounds, room}, 2, rounds->training.cells, error));
     ensemble_destroy(&late);
     return ok;
 }

@@ -5,6 +5,7 @@
 #include "app/core/network/packing.h"
 #include "app/core/portfolio/portfolio.h"
 #include "data/base/memory.h"
+#include "data/base/parallel.h"
 #include "data/periods.h"
 #include "gpu/signal_program.h"
 
@@ -66,15 +67,18 @@ bool send_scaling(const ScaledInput **sent, DeviceWork *work, const Strategy *st
 
 typedef struct {
     const Strategy *strategy;
+    const Markets *markets;
+    const FeatureTables *tables;
     DeviceWork device;
+    Portfolio portfolio;
     Buffer pieces;
     SignalSeries *series;
     double *signals, *outputs;
 } Deciding;
 
 /* Up to the end of the last period that a market has. */
-static bool list_bars(Deciding *work, const Markets *markets, const Decisions *decisions, uint32_t period_count,
-                      Error *error) {
+static bool list_bars(Deciding *work, const Decisions *decisions, uint32_t period_count, Error *error) {
+    const Markets *markets = work->markets;
     uint32_t first = strategy_first_bar(work->strategy);
     size_t count = 0;
     TRY(ALLOCATE(work->series, markets->count, error));
@@ -93,13 +97,13 @@ static bool list_bars(Deciding *work, const Markets *markets, const Decisions *d
     return buffer_check(&work->pieces, error);
 }
 
-static bool find_signals(Deciding *work, const FeatureTables *tables, Error *error) {
-    enum { PIECES_AT_ONCE = 1 << 15, PIECE_VALUES = 2 * BLOCK_ROWS };
+static bool find_signals(Deciding *work, Error *error) {
+    enum { PIECES_AT_ONCE = 1 << 13, PIECE_VALUES = 2 * BLOCK_ROWS };
     const Strategy *strategy = work->strategy;
     const Piece *pieces = (const Piece *)work->pieces.bytes;
     size_t count = work->pieces.size / sizeof *pieces, room = MIN(count, PIECES_AT_ONCE) * PIECE_VALUES;
     BarSignals step = {
-        .markets = tables->series, .limit = strategy->scaling.limit, .lowest = strategy->ensemble.lowest_signal};
+        .markets = work->tables->series, .limit = strategy->scaling.limit, .lowest = strategy->ensemble.lowest_signal};
     MemberProgram program;
     TRY(members_compile(&program, &work->device, strategy->ensemble.members, NULL, strategy->ensemble.count,
                         strategy->window, error) &&
@@ -132,19 +136,31 @@ static bool keep_signals(Targets *targets, const SignalSeries *series, Error *er
     return true;
 }
 
+/* Neither part needs the other. */
+static bool prepare_part(void *context, size_t part, Error *error) {
+    Deciding *work = context;
+    const Strategy *strategy = work->strategy;
+    const Sizing *sizing = &strategy->ensemble.sizing;
+    RiskSource risk = {work->markets, work->tables->deviations, strategy->period, sizing->factors, work->device.device};
+    return part ? portfolio_create(&work->portfolio,
+                                   (PortfolioSource){sizing, work->series, &strategy->ensemble.calm, risk}, error)
+                : find_signals(work, error);
+}
+
 bool committee_decide(Decisions *decisions, uint32_t period_count, const Strategy *strategy, const Markets *markets,
                       const FeatureTables *tables, Hardware hardware, Error *error) {
-    Deciding work = {strategy, .device.device = tables->memory.device};
+    Deciding work = {strategy, markets, tables, .device.device = tables->memory.device};
     Targets *periods[PERIOD_COUNT];
-    Leeway **leeways = &decisions[period_count - 1].leeways;
+    Decisions *latest = &decisions[period_count - 1];
     work.device.device.vectors = hardware.vectors;
     for (uint32_t p = 0; p < period_count; p++) periods[p] = &decisions[p].targets;
-    bool ok = ALLOCATE(*leeways, markets->count, error) && list_bars(&work, markets, decisions, period_count, error) &&
-              find_signals(&work, tables, error) &&
-              portfolio_size(&(PortfolioSource){&strategy->ensemble.sizing, markets, work.series, tables->deviations,
-                                                &strategy->ensemble.calm, strategy->period, work.device.device},
-                             periods, period_count, *leeways, error);
+    bool ok = ALLOCATE(latest->leeways, markets->count, error) && list_bars(&work, decisions, period_count, error) &&
+              run_in_parallel(prepare_part, &work, 2, (double)(work.pieces.size / sizeof(Piece)) * BLOCK_ROWS, error);
+    LastSizes last = {latest->leeways, 0};
+    ok = ok && portfolio_size(&work.portfolio, periods, period_count, &last, error);
+    latest->decided_at = last.found_at;
     for (uint32_t p = 0; ok && p < period_count; p++) ok = keep_signals(periods[p], work.series, error);
+    portfolio_destroy(&work.portfolio);
     device_release(&work.device);
     buffer_destroy(&work.pieces);
     void *owned[] = {work.series, work.signals, work.outputs};

@@ -294,7 +294,8 @@ bool trial_replay(const Trial *trial, TrialResults *results, Error *error) {
         TRY(traded_bars_create(&results->traded[period], &problem->markets, trial->ranges[period], error));
     TRY(strategy_decide(results->decisions, &trial->strategy, &problem->markets, &problem->features, results->traded,
                         PERIOD_COUNT, trial->carried, problem->settings.hardware, error));
-    results->decided_at = clock_seconds();
+    results->decided_at =
+        results->decisions[PERIOD_TEST].decided_at ? results->decisions[PERIOD_TEST].decided_at : clock_seconds();
     PeriodReplays work = {&problem->markets, results};
     if (trial->carried && trial->strategy.model->is_portfolio) return replay_period(&work, PERIOD_TEST, error);
     return run_in_parallel(replay_period, &work, PERIOD_COUNT, results->traded[PERIOD_TRAIN].bar_count, error);

@@ -131,7 +131,7 @@ typedef struct {
     TradedBars traded[PERIOD_COUNT];
     Decisions decisions[PERIOD_COUNT];
     Comparison periods[PERIOD_COUNT];
-    double decided_at; /* by clock_seconds: when it had the targets, and turned to the accounts */
+    double decided_at; /* by clock_seconds: when it had the last period's targets */
 } TrialResults;
 
 /* The only use of the test period, and for a fold of a portfolio the only period that it trades. The problem has its

@@ -123,6 +123,7 @@ typedef struct {
     Targets targets;
     uint8_t **decisions; /* [market][bar of the range]; NULL where the targets do not come from a Decision */
     Leeway *leeways;     /* [market], after the last period; or NULL */
+    double decided_at;   /* by clock_seconds, if the last period's targets were ready before the others'; or zero */
 } Decisions;
 
 /* The features that the strategy reads, unscaled. The caller destroys `tables`, after a failure too. */

@@ -1,230 +1,216 @@
-/* Each row's targets follow from the last's, so one thread sizes them. It goes a stretch of rows at a time. All threads
- * first gather what it will read, and it then works on only those markets that have a part in the stretch. */
+/* A period starts from the targets that it is given, so each has a pass of its own, on a thread of its own. */
 #include "app/core/portfolio/portfolio.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "app/core/portfolio/limits.h"
-#include "app/core/portfolio/risk_history.h"
+#include "data/base/clock.h"
 #include "data/base/memory.h"
 #include "data/base/parallel.h"
 
-enum { STRETCH_BARS = 1 << 16, ROWS_A_TASK = 4 };
-#define NO_SEAT UINT32_MAX
-
-/* A bar in the universe, or the first after the market has left it. */
-typedef struct {
-    uint32_t place;
-    uint16_t period; /* `period_count` if it is in none */
-    bool has_left;
-    MarketSignal signal;
-    double *at_open; /* its own target, which the next follows */
-} Close;
-
-typedef struct {
-    const PortfolioSource *source;
-    Targets *const *periods;
-    uint32_t period_count, period; /* the latest that has begun */
-    Timeline timeline;
-    int64_t *times; /* [row], as member_times gives them */
-    RiskHistory risk;
-    uint32_t *place_of, *market_at;
-    SizedMarket *by_place; /* as they were before the stretch */
-    Groups calm;
-
-    Range stretch;
-    Close *closes;          /* each row's start where its bars do in the timeline, and go by place */
-    uint32_t *close_counts; /* [row] */
-    uint32_t *seat_of;      /* [place]: in the state, or NO_SEAT */
-    SizingState state;
-    const RiskModel *model; /* whose loadings the state has */
-    float *loadings;
-    uint32_t *groups, *group_numbers;
-    bool *is_calm;
-
-    /* For one row. */
-    uint32_t *seats;
-    MarketSignal *signals;
-    bool *may_trade;
-} Portfolio;
-
-static Close *closes_of(const Portfolio *book, uint32_t row) {
-    return book->closes + (book->timeline.first[row] - book->timeline.first[book->stretch.first]);
+bool portfolio_create(Portfolio *portfolio, PortfolioSource source, Error *error) {
+    const Markets *markets = source.risk.markets;
+    uint32_t count = markets->count;
+    Groups calm = {0};
+    *portfolio = (Portfolio){.source = source};
+    bool ok = ALLOCATE(portfolio->ranges, count, error) && ALLOCATE(portfolio->place_of, count, error) &&
+              ALLOCATE(portfolio->groups, count, error) && ALLOCATE(portfolio->is_calm, count, error) &&
+              places_by_symbol(markets->bars, count, portfolio->place_of, error) &&
+              groups_of_markets(&calm, source.calm, markets->bars, count, error);
+    for (uint32_t m = 0; ok && m < count; m++) {
+        portfolio->ranges[m] = source.series[m].bars;
+        portfolio->groups[portfolio->place_of[m]] = markets->groups.numbers ? markets->groups.numbers[m] : 0;
+        portfolio->is_calm[portfolio->place_of[m]] = calm.names && calm.names[m];
+    }
+    groups_destroy(&calm);
+    return ok && risk_history_create(&portfolio->risk, &source.risk, portfolio->ranges, error) &&
+           timeline_create(&portfolio->closes, markets->bars, portfolio->ranges, count, ALIGN_BY_CLOSE, error) &&
+           member_times(&portfolio->times, &portfolio->closes, markets->bars, error);
 }
 
-static Close close_at(const Portfolio *book, MarketBar at) {
-    const SignalSeries *series = &book->source->series[at.market];
-    uint32_t index = at.bar - series->bars.first;
-    Close close = {book->place_of[at.market], .signal = {series->plain[index], series->hedged[index],
-                                                         book->source->deviations[at.market][at.bar]}};
-    for (; close.period < book->period_count; close.period++) {
-        const Targets *targets = book->periods[close.period];
-        Range range = targets->traded->ranges[at.market];
-        if (at.bar - range.first >= range.count) continue;
-        close.at_open = targets->markets[at.market].at_open + (at.bar - range.first);
-        break;
+void portfolio_destroy(Portfolio *portfolio) {
+    void *owned[] = {portfolio->ranges, portfolio->place_of, portfolio->groups, portfolio->is_calm, portfolio->times};
+    for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);
+    risk_history_destroy(&portfolio->risk);
+    timeline_destroy(&portfolio->closes);
+}
+
+typedef struct {
+    const Portfolio *whole;
+    Targets *const *periods;
+    uint32_t period_count;
+    LastSizes *last;
+
+    uint32_t own, period; /* the second is the latest that has begun */
+    const RiskModel *model;
+    float *loadings;
+    SizingState state;
+    int64_t *counts; /* [row], of the state's periods */
+
+    /* Each is [market], for one row. */
+    uint32_t *places;
+    MarketBar *by_place;
+    MarketSignal *row_signals;
+    bool *may_trade;
+} Pass;
+
+/* `period_count` if it is in none. */
+static uint32_t period_of(const Pass *pass, MarketBar at) {
+    uint32_t period = 0;
+    for (; period < pass->period_count; period++) {
+        Range range = pass->periods[period]->traded->ranges[at.market];
+        if (at.bar - range.first < range.count) break;
     }
-    return close;
+    return period;
 }
 
 static int compare_places(const void *left, const void *right) {
-    const Close *a = left, *b = right;
-    return (a->place > b->place) - (a->place < b->place);
+    return (*(const uint32_t *)left > *(const uint32_t *)right) - (*(const uint32_t *)left < *(const uint32_t *)right);
 }
 
-static bool gather_rows(void *context, size_t task, Error *error) {
-    const Portfolio *book = context;
-    uint32_t first = book->stretch.first + (uint32_t)task * ROWS_A_TASK;
-    for (uint32_t row = first; row < MIN(first + ROWS_A_TASK, book->stretch.first + book->stretch.count); row++) {
-        Close *closes = closes_of(book, row);
-        uint32_t count = 0;
-        bool in_order = true;
-        for (const MarketBar *at = timeline_row(&book->timeline, row); at < timeline_row(&book->timeline, row + 1);
-             at++) {
-            const Bars *bars = &book->source->markets->bars[at->market];
-            bool is_member = bars_in_universe(bars, at->bar);
-            if (!is_member && !bars_may_hold(bars, at->bar)) continue;
-            closes[count] = is_member ? close_at(book, *at) : (Close){book->place_of[at->market], .has_left = true};
-            in_order = in_order && (count == 0 || closes[count].place > closes[count - 1].place);
-            count++;
+static void renew_risk_model(Pass *pass, int64_t time) {
+    const RiskModel *model = risk_model_at(&pass->whole->risk, time);
+    size_t factors = pass->whole->risk.factors;
+    if (!model || (pass->model && model <= pass->model)) return;
+    memset(pass->loadings, 0, pass->state.count * factors * sizeof *pass->loadings);
+    for (uint32_t i = 0; i < model->count; i++)
+        memcpy(pass->loadings + pass->whole->place_of[model->markets[i]] * factors, model->loadings + i * factors,
+               factors * sizeof *pass->loadings);
+    pass->model = model;
+    pass->state.loadings = pass->loadings;
+    pass->state.strengths = model->strengths;
+}
+
+static void start_period(Pass *pass) {
+    for (uint32_t m = 0; m < pass->state.count; m++) {
+        SizedMarket *market = &pass->state.markets[pass->whole->place_of[m]];
+        market->target = market->seen ? pass->periods[pass->period]->markets[m].at_open[0] : 0;
+    }
+}
+
+/* Lists the row's markets that are in the universe, by symbol. */
+static Closes list_closes(Pass *pass, uint32_t row) {
+    const PortfolioSource *source = &pass->whole->source;
+    Closes closes = {0, pass->places, pass->row_signals, pass->may_trade, pass->whole->times[row], source->risk.period};
+    bool in_order = true;
+    for (const MarketBar *at = timeline_row(&pass->whole->closes, row);
+         at < timeline_row(&pass->whole->closes, row + 1); at++) {
+        uint32_t period = period_of(pass, *at), place = pass->whole->place_of[at->market];
+        if (!bars_in_universe(&source->risk.markets->bars[at->market], at->bar)) {
+            sizing_drop(&pass->state.markets[place]);
+            continue;
         }
-        if (!in_order) qsort(closes, count, sizeof *closes, compare_places);
-        book->close_counts[row] = count;
+        in_order = in_order && (closes.count == 0 || place > pass->places[closes.count - 1]);
+        pass->by_place[pass->places[closes.count++] = place] = *at;
+        if (period == pass->period_count || period <= pass->period) continue;
+        pass->period = period;
+        start_period(pass);
     }
-    return (void)error, true;
+    if (!in_order) qsort(pass->places, closes.count, sizeof *pass->places, compare_places);
+    for (uint32_t i = 0; i < closes.count; i++) {
+        MarketBar at = pass->by_place[pass->places[i]];
+        const SignalSeries *series = &source->series[at.market];
+        pass->row_signals[i] =
+            (MarketSignal){series->plain[at.bar - series->bars.first], series->hedged[at.bar - series->bars.first],
+                           source->risk.deviations[at.market][at.bar]};
+        pass->may_trade[i] = period_of(pass, at) == pass->period;
+    }
+    return closes;
 }
 
-/* A market that is not held, and has no bar, adds only zeros to any sum. The others keep their order, as do the groups.
- */
-static void seat_markets(Portfolio *book) {
-    const Markets *markets = book->source->markets;
-    for (uint32_t place = 0; place < markets->count; place++) {
-        book->seat_of[place] = book->by_place[place].seen ? 0 : NO_SEAT;
-        book->group_numbers[place] = 0;
-    }
-    for (uint32_t row = book->stretch.first; row < book->stretch.first + book->stretch.count; row++)
-        for (uint32_t i = 0; i < book->close_counts[row]; i++) book->seat_of[closes_of(book, row)[i].place] = 0;
-    book->state.count = 0;
-    for (uint32_t place = 0; place < markets->count; place++) {
-        if (book->seat_of[place] == NO_SEAT) continue;
-        uint32_t seat = book->seat_of[place] = book->state.count++, m = book->market_at[place];
-        book->state.markets[seat] = book->by_place[place];
-        book->is_calm[seat] = book->calm.names && book->calm.names[m];
-        book->groups[seat] = markets->groups.numbers ? markets->groups.numbers[m] : 0;
-        book->group_numbers[book->groups[seat]] = 1;
-    }
-    for (uint32_t group = 1; group < markets->count; group++)
-        book->group_numbers[group] += book->group_numbers[group - 1];
-    for (uint32_t seat = 0; seat < book->state.count; seat++)
-        book->groups[seat] = book->group_numbers[book->groups[seat]] - 1;
-    book->state.loadings = NULL;
-}
-
-static void renew_risk_model(Portfolio *book, int64_t time) {
-    const RiskModel *model = risk_model_at(&book->risk, time);
-    size_t factors = book->risk.factors;
-    if (!model || (book->model && model < book->model)) model = book->model;
-    if (!model || (model == book->model && book->state.loadings)) return;
-    memset(book->loadings, 0, book->state.count * factors * sizeof *book->loadings);
-    for (uint32_t i = 0; i < model->count; i++) {
-        uint32_t seat = book->seat_of[book->place_of[model->markets[i]]];
-        if (seat != NO_SEAT)
-            memcpy(book->loadings + seat * factors, model->loadings + i * factors, factors * sizeof *book->loadings);
-    }
-    book->model = model;
-    book->state.loadings = book->loadings;
-    book->state.strengths = model->strengths;
-}
-
-static void start_period(Portfolio *book, uint32_t period) {
-    book->period = period;
-    for (uint32_t m = 0; m < book->source->markets->count; m++) {
-        uint32_t seat = book->seat_of[book->place_of[m]];
-        if (seat != NO_SEAT)
-            book->state.markets[seat].target =
-                book->state.markets[seat].seen ? book->periods[period]->markets[m].at_open[0] : 0;
-    }
-}
-
-static void size_row(Portfolio *book, uint32_t row) {
-    const Close *first = closes_of(book, row), *end = first + book->close_counts[row];
-    Closes closes = {0, book->seats, book->signals, book->may_trade, book->times[row], book->source->period};
-    for (const Close *close = first; close < end; close++)
-        if (close->has_left)
-            sizing_drop(&book->state.markets[book->seat_of[close->place]]);
-        else if (close->at_open && close->period > book->period)
-            start_period(book, close->period);
-    for (const Close *close = first; close < end; close++) {
-        if (close->has_left) continue;
-        book->seats[closes.count] = book->seat_of[close->place];
-        book->signals[closes.count] = close->signal;
-        book->may_trade[closes.count++] = close->period == book->period;
-    }
+static void size_row(Pass *pass, uint32_t row) {
+    Closes closes = list_closes(pass, row);
     if (closes.count == 0) return;
-    renew_risk_model(book, closes.time);
-    size_targets(book->source->sizing, book->state, &closes);
-    for (const Close *close = first; close < end; close++)
-        if (close->at_open)
-            close->at_open[1] = close->period == book->period ? book->state.markets[book->seat_of[close->place]].target
-                                                              : close->at_open[0];
-}
-
-static bool size_stretches(Portfolio *book, Error *error) {
-    const Timeline *timeline = &book->timeline;
-    for (uint32_t first = 0, end = 0; first < timeline->count; first = end) {
-        while (end < timeline->count && timeline->first[end] - timeline->first[first] < STRETCH_BARS) end++;
-        book->stretch = (Range){first, end - first};
-        TRY(run_in_parallel(gather_rows, book, (end - first + ROWS_A_TASK - 1) / ROWS_A_TASK,
-                            (double)(timeline->first[end] - timeline->first[first]), error));
-        seat_markets(book);
-        for (uint32_t row = first; row < end; row++) size_row(book, row);
-        for (uint32_t place = 0; place < book->source->markets->count; place++)
-            if (book->seat_of[place] != NO_SEAT) book->by_place[place] = book->state.markets[book->seat_of[place]];
+    renew_risk_model(pass, closes.time);
+    size_targets(pass->whole->source.sizing, pass->state, &closes);
+    const Targets *targets = pass->periods[pass->own];
+    for (const uint32_t *place = closes.places; place < closes.places + closes.count; place++) {
+        MarketBar at = pass->by_place[*place];
+        Range range = targets->traded->ranges[at.market];
+        if (at.bar - range.first >= range.count) continue;
+        double *at_open = targets->markets[at.market].at_open + (at.bar - range.first);
+        at_open[1] = pass->own == pass->period ? pass->state.markets[*place].target : at_open[0];
     }
-    return true;
 }
 
-static bool prepare(Portfolio *book, Error *error) {
-    const PortfolioSource *source = book->source;
-    const Markets *markets = source->markets;
-    RiskSource of_risk = {markets, source->deviations, source->period, source->sizing->factors, source->device};
-    Range *ranges;
-    TRY(places_by_symbol(markets->bars, markets->count, book->place_of, error) &&
-        ALLOCATE(ranges, markets->count, error));
-    for (uint32_t m = 0; m < markets->count; m++) {
-        ranges[m] = source->series[m].bars;
-        book->market_at[book->place_of[m]] = m;
+/* From its first bar to its last. */
+static Range rows_of_period(const Pass *pass) {
+    const Portfolio *whole = pass->whole;
+    Range rows = {0};
+    for (uint32_t m = 0; m < pass->state.count; m++) {
+        Range bars = pass->periods[pass->own]->traded->ranges[m];
+        if (bars.count == 0) continue;
+        const uint32_t *own = whole->closes.rows[m] + (bars.first - whole->ranges[m].first);
+        range_extend(&rows, (Range){own[0], own[bars.count - 1] + 1 - own[0]}, 0);
     }
-    bool ok = risk_history_create(&book->risk, &of_risk, ranges, error) &&
-              timeline_create(&book->timeline, markets->bars, ranges, markets->count, ALIGN_BY_CLOSE, error);
-    memory_free(ranges);
-    book->state.groups = book->groups;
-    book->state.is_calm = book->is_calm;
-    return ok && member_times(&book->times, &book->timeline, markets->bars, error) &&
-           ALLOCATE(book->close_counts, book->timeline.count, error) &&
-           groups_of_markets(&book->calm, source->calm, markets->bars, markets->count, error);
+    return rows;
 }
 
-bool portfolio_size(const PortfolioSource *source, Targets *const *periods, uint32_t period_count, Leeway *leeways,
-                    Error *error) {
-    size_t count = source->markets->count;
+static bool has_several_members(const Portfolio *whole, uint32_t row) {
+    uint32_t members = 0;
+    for (const MarketBar *at = timeline_row(&whole->closes, row);
+         members < 2 && at < timeline_row(&whole->closes, row + 1); at++)
+        members += bars_in_universe(&whole->source.risk.markets->bars[at->market], at->bar);
+    return members > 1;
+}
+
+/* Of the rows long before this one, the state keeps only when each market last closed, and whether it did so alone. So
+ * this skips those, and returns the first that is left. */
+static uint32_t skip_early_rows(Pass *pass, uint32_t row) {
+    const Portfolio *whole = pass->whole;
+    int64_t period = whole->source.risk.period;
+    PeriodCounter ahead = {0};
+    uint32_t first = 0;
+    for (uint32_t i = 0; i < row; pass->counts[i++] = ahead.count)
+        if (whole->times[i] != INT64_MIN) period_begins(&ahead, whole->times[i], period);
+    for (; first < row && ahead.count - pass->counts[first] > 2L * LONGEST_SUSPENSION; first++)
+        if (whole->times[first] != INT64_MIN) period_begins(pass->state.periods, whole->times[first], period);
+    for (uint32_t m = 0; m < pass->state.count; m++) {
+        uint32_t before = bars_before_row(whole->closes.rows[m], whole->ranges[m].count, first);
+        if (!before || !bars_in_universe(&whole->source.risk.markets->bars[m], whole->ranges[m].first + before - 1))
+            continue;
+        uint32_t last = whole->closes.rows[m][before - 1];
+        pass->state.markets[whole->place_of[m]] =
+            (SizedMarket){pass->counts[last], .had_company = has_several_members(whole, last)};
+    }
+    return first;
+}
+
+static void size_rows(Pass *pass) {
+    const Portfolio *whole = pass->whole;
+    Range rows = rows_of_period(pass);
+    if (rows.count == 0 && pass->own > 0) return;
+    for (uint32_t row = skip_early_rows(pass, rows.first);
+         row < whole->closes.count && (pass->period <= pass->own || row < rows.first + rows.count); row++)
+        size_row(pass, row);
+    if (pass->period != pass->own) return;
+    for (uint32_t m = 0; m < pass->state.count; m++)
+        pass->last->leeways[m] = pass->state.markets[whole->place_of[m]].leeway;
+    pass->last->found_at = clock_seconds();
+}
+
+/* The latest comes first, since it is the one that is waited for. */
+static bool size_period(void *context, size_t index, Error *error) {
+    Pass pass = *(const Pass *)context;
+    const Portfolio *whole = pass.whole;
+    uint32_t count = whole->source.risk.markets->count;
     PeriodCounter counter = {0};
-    Portfolio book = {source, periods, period_count, .state.periods = &counter};
-    bool ok = ALLOCATE(book.place_of, count, error) && ALLOCATE(book.market_at, count, error) &&
-              ALLOCATE(book.by_place, count, error) && ALLOCATE(book.closes, STRETCH_BARS + count, error) &&
-              ALLOCATE(book.seat_of, count, error) && ALLOCATE(book.state.markets, count, error) &&
-              ALLOCATE(book.loadings, count * source->sizing->factors, error) && ALLOCATE(book.groups, count, error) &&
-              ALLOCATE(book.group_numbers, count, error) && ALLOCATE(book.is_calm, count, error) &&
-              ALLOCATE(book.seats, count, error) && ALLOCATE(book.signals, count, error) &&
-              ALLOCATE(book.may_trade, count, error) && prepare(&book, error) && size_stretches(&book, error);
-    for (uint32_t m = 0; ok && m < count; m++) leeways[m] = book.by_place[book.place_of[m]].leeway;
-    void *owned[] = {book.times,         book.place_of, book.market_at,     book.by_place, book.closes,
-                     book.close_counts,  book.seat_of,  book.state.markets, book.loadings, book.groups,
-                     book.group_numbers, book.is_calm,  book.seats,         book.signals,  book.may_trade};
+    pass.own = pass.period_count - 1 - (uint32_t)index;
+    pass.state = (SizingState){count, .periods = &counter, .groups = whole->groups, .is_calm = whole->is_calm};
+    bool ok = ALLOCATE(pass.places, count, error) && ALLOCATE(pass.by_place, count, error) &&
+              ALLOCATE(pass.row_signals, count, error) && ALLOCATE(pass.may_trade, count, error) &&
+              ALLOCATE(pass.state.markets, count, error) && ALLOCATE(pass.counts, whole->closes.count, error) &&
+              ALLOCATE(pass.loadings, (size_t)count * whole->risk.factors, error);
+    if (ok) size_rows(&pass);
+    void *owned[] = {pass.places,        pass.by_place, pass.row_signals, pass.may_trade,
+                     pass.state.markets, pass.counts,   pass.loadings};
     for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);
-    risk_history_destroy(&book.risk);
-    timeline_destroy(&book.timeline);
-    groups_destroy(&book.calm);
     return ok;
+}
+
+bool portfolio_size(const Portfolio *portfolio, Targets *const *periods, uint32_t period_count, LastSizes *last,
+                    Error *error) {
+    return run_in_parallel(size_period, &(Pass){portfolio, periods, period_count, .last = last}, period_count,
+                           (double)portfolio->closes.first[portfolio->closes.count], error);
 }

@@ -176,8 +176,9 @@ static inline RiskShape find_aims(const Sizing *sizing, SizingState state) {
     for (uint32_t m = 0; m < state.count; m++) {
         SizedMarket *market = &state.markets[m];
         if (!is_live(state, market)) continue;
-        market->aim = market->plain + market->hedged - of_mean;
-        for (uint32_t k = 0; k < factors; k++) market->aim -= state.loadings[(size_t)m * factors + k] * exposures[k];
+        double aim = market->plain + market->hedged - of_mean;
+        for (uint32_t k = 0; k < factors; k++) aim -= state.loadings[(size_t)m * factors + k] * exposures[k];
+        market->aim = aim;
     }
     return sizing->factors ? factor_risk_shape(tilt_positions(sizing), live, factors, sums, state.strengths)
                            : even_risk_shape(tilt_positions(sizing), sizing->correlation, live);

@@ -12,9 +12,9 @@ static uint32_t crews_in(const Population *population, uint32_t islands) {
     enum { LARGEST_CREW = 8 };
     uint32_t all = population->setup.islands.count, threads = (uint32_t)threads_beside_writer();
     if (!population->scoring->plan || 2 * all < threads) return 1;
-    uint32_t size = MIN((all + threads - 1) / threads, LARGEST_CREW);
     if (getenv("LAB_CREWS")) return (uint32_t)atoi(getenv("LAB_CREWS"));
-    return (islands + size - 1) / size;
+    return MIN(MAX((uint32_t)((uint64_t)threads * islands / all), (islands + LARGEST_CREW - 1) / LARGEST_CREW),
+               islands);
 }
 
 static bool create_crews(Population *population, Error *error) {

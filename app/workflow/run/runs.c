@@ -74,7 +74,9 @@ bool runs_commit_bars(Runs *runs, Error *error) {
 bool runs_wait_for_database(Runs *runs, Error *error) {
     bool has_search = background_wait(&runs->writing_search, error);
     recorder_destroy(runs->recorder);
+    if (runs->threads) omp_set_num_threads(runs->threads);
     runs->recorder = NULL;
+    runs->threads = 0;
     return background_wait(&runs->writing_bars, error) && has_search;
 }
 
@@ -121,10 +123,9 @@ bool runs_evolve(Runs *runs, Watcher watch, void *context, Error *error) {
     for (uint32_t t = 0; t < runs->count; t++) ids[t] = runs->runs[t].id;
     bool ok = recorder_create(runs->database, runs->search, runs->trials, ids, runs->count, &runs->recorder, error);
     if (ok) recorder_follow(runs->recorder, &runs->writing_bars);
-    int threads = omp_get_max_threads();
+    runs->threads = omp_get_max_threads();
     omp_set_num_threads(threads_beside_writer());
     ok = ok && run_generations(runs, runs->recorder, watch, context, error);
-    omp_set_num_threads(threads);
     if (ok) background_start(&runs->writing_search, flush, runs->recorder);
     memory_free(ids);
     return ok;

@@ -39,6 +39,7 @@ typedef struct {
     Search *search;
     Recorder *recorder;
     Background writing_bars, writing_search;
+    int threads; /* that there were, while some are left to the writer; or zero */
     Stop stop;
 } Runs;
 

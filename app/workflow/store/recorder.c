@@ -160,7 +160,12 @@ void recorder_destroy(Recorder *recorder) {
     memory_free(recorder);
 }
 
-void recorder_follow(Recorder *recorder, Background *earlier) { recorder->earlier = earlier; }
+/* Growing the first batch bit by bit would hold up the search. Room that is never written to costs nothing. */
+void recorder_follow(Recorder *recorder, Background *earlier) {
+    recorder->earlier = earlier;
+    if (earlier->is_busy && (recorder->queue.bytes = memory_allocate(FULL_FIRST_BATCH, 1, &(Error){0})))
+        recorder->queue.capacity = FULL_FIRST_BATCH;
+}
 
 bool recorder_is_held_up(const Recorder *recorder) { return recorder->earlier && recorder->earlier->is_busy; }
 
