@@ -1,12 +1,11 @@
 #include "data/timeline.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "data/base/memory.h"
 #include "data/base/parallel.h"
-
-enum { MARKETS_WORTH_THREADS = 100 };
 
 /* Each bar has a key, and bars with equal keys share a row. */
 typedef struct {
@@ -26,31 +25,46 @@ static int64_t bar_size_over(const Bars *bars, Range range) {
     return bars_typical_step(&(Bars){.count = range.count, .time = bars->time + range.first});
 }
 
+typedef struct {
+    const Bars *markets;
+    const Range *ranges;
+    uint32_t fewest_bars; /* that tell a market's size */
+    _Atomic int64_t longest;
+    atomic_bool any_intraday;
+} Sizes;
+
+static bool note_size(void *context, size_t market, Error *error) {
+    Sizes *sizes = context;
+    Range range = range_of(sizes->markets, sizes->ranges, (uint32_t)market);
+    int64_t size = bar_size_over(&sizes->markets[market], range), longest = sizes->longest;
+    if (range.count >= 2 && !is_a_day_or_more(size)) sizes->any_intraday = true;
+    while (range.count >= sizes->fewest_bars && size > longest &&
+           !atomic_compare_exchange_weak(&sizes->longest, &longest, size))
+        continue;
+    return (void)error, true;
+}
+
+/* The few steps of a short range may all be weekends. */
+static void find_sizes(Sizes *sizes, const Bars *markets, const Range *ranges, uint32_t market_count) {
+    enum { ENOUGH_BARS = 20, WORK_A_MARKET = 200 };
+    *sizes = (Sizes){markets, ranges, .longest = 1};
+    for (uint32_t m = 0; m < market_count; m++)
+        sizes->fewest_bars = MAX(sizes->fewest_bars, MIN(range_of(markets, ranges, m).count, ENOUGH_BARS));
+    (void)!run_in_parallel(note_size, sizes, market_count, (double)market_count * WORK_A_MARKET, &(Error){0});
+}
+
 int64_t longest_bar_size(const Bars *markets, const Range *ranges, uint32_t market_count) {
-    uint32_t most_bars = 0;
-    int64_t longest = 1;
-    for (uint32_t m = 0; m < market_count; m++) most_bars = MAX(most_bars, range_of(markets, ranges, m).count);
-#pragma omp parallel for reduction(max : longest) if (market_count >= MARKETS_WORTH_THREADS)
-    for (uint32_t m = 0; m < market_count; m++) {
-        Range range = range_of(markets, ranges, m);
-        /* The few steps of a short range may all be weekends. */
-        int64_t size = range.count >= MIN(most_bars, 20) ? bar_size_over(&markets[m], range) : 0;
-        longest = MAX(longest, size);
-    }
-    return longest;
+    Sizes sizes;
+    find_sizes(&sizes, markets, ranges, market_count);
+    return sizes.longest;
 }
 
 static int64_t period_for(const Keying *keying, Alignment alignment) {
     if (alignment == ALIGN_BY_CLOSE || keying->market_count == 1) return 1;
-    bool all_daily = true;
-#pragma omp parallel for reduction(&& : all_daily) if (keying->market_count >= MARKETS_WORTH_THREADS)
-    for (uint32_t m = 0; m < keying->market_count; m++) {
-        Range range = range_of(keying->markets, keying->ranges, m);
-        all_daily = all_daily && (range.count < 2 || is_a_day_or_more(bar_size_over(&keying->markets[m], range)));
-    }
-    if (all_daily) return MICROSECONDS_A_DAY;
-    if (alignment == ALIGN_BY_TIME) return 1;
-    return MIN(longest_bar_size(keying->markets, keying->ranges, keying->market_count), MICROSECONDS_A_DAY);
+    Sizes sizes;
+    find_sizes(&sizes, keying->markets, keying->ranges, keying->market_count);
+    int64_t longest = sizes.longest;
+    return !sizes.any_intraday ? MICROSECONDS_A_DAY : alignment == ALIGN_BY_TIME ? 1 : MIN(longest, MICROSECONDS_A_DAY);
 }
 
 static const int64_t *times_of(const Keying *keying, uint32_t market) {

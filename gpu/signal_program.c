@@ -46,15 +46,32 @@ static const Connection *links_of(const Compiler *compiler, uint32_t row, uint32
     return compiler->network.connections + first[0];
 }
 
-/* Whether a link brings a gate, or a clamped sum, of one or two inputs, which a product can then take in one step. */
+/* Whether a row is a gate, or a clamped sum, of one or two values, which takes one step. */
+static bool is_one_step(const Compiler *compiler, uint32_t index) {
+    Row row = compiler->network.rows[index];
+    uint32_t count;
+    links_of(compiler, index, &count);
+    return row.aggregation == AGGREGATION_SUM &&
+           (row.activation == ACTIVATION_GATE || row.activation == ACTIVATION_CLAMPED) && (count == 1 || count == 2);
+}
+
+static void add_one_step(Compiler *compiler, uint32_t index, uint32_t times) {
+    Row row = compiler->network.rows[index];
+    uint32_t count;
+    const Connection *links = links_of(compiler, index, &count);
+    add_step(compiler, times + (row.activation == ACTIVATION_GATE ? FORM_GATE_1 : FORM_UNIT_1) + count - 1, row.bias,
+             links, count, 0);
+}
+
+/* Whether a link brings such a row, which a product can then work out as it goes, since its sources are still there. */
 static bool is_factor(const Compiler *compiler, Connection link) {
     if (link.source < FIRST_SLOT_SOURCE || link.weight != 1) return false;
     uint32_t index = compiler->writer[link.source - FIRST_SLOT_SOURCE], count;
     const Connection *links = links_of(compiler, index, &count);
-    Row row = compiler->network.rows[index];
-    return row.aggregation == AGGREGATION_SUM &&
-           (row.activation == ACTIVATION_GATE || row.activation == ACTIVATION_CLAMPED) && (count == 1 || count == 2) &&
-           links[0].source < FIRST_SLOT_SOURCE && links[count - 1].source < FIRST_SLOT_SOURCE;
+    bool is_ready = is_one_step(compiler, index);
+    for (uint32_t i = 0; is_ready && i < count; i++)
+        is_ready = links[i].source < FIRST_SLOT_SOURCE || compiler->writer[links[i].source - FIRST_SLOT_SOURCE] < index;
+    return is_ready;
 }
 
 /* A product's factors leave out its limit, so they come first or after a term that has been held to it. */
@@ -67,7 +84,7 @@ static bool takes_as_factor(const Compiler *compiler, Row row, const Connection 
 /* Returns whether the value surely lies within +-1. */
 static bool compile_aggregation(Compiler *compiler, uint32_t index) {
     Row row = compiler->network.rows[index];
-    uint32_t count, unit_count;
+    uint32_t count;
     const Connection *links = links_of(compiler, index, &count);
     if (row.aggregation == AGGREGATION_SUM || count == 0) {
         add_step(compiler, FORM_START + MIN(count, 2), row.bias, links, MIN(count, 2), 0);
@@ -81,11 +98,7 @@ static bool compile_aggregation(Compiler *compiler, uint32_t index) {
             is_small = false;
             continue;
         }
-        uint32_t unit = compiler->writer[links[i].source - FIRST_SLOT_SOURCE];
-        const Connection *unit_links = links_of(compiler, unit, &unit_count);
-        Row factor = compiler->network.rows[unit];
-        uint32_t form = (factor.activation == ACTIVATION_GATE ? FORM_GATE_1 : FORM_UNIT_1) + unit_count - 1;
-        add_step(compiler, i ? form + FORM_TIMES : form, factor.bias, unit_links, unit_count, 0);
+        add_one_step(compiler, compiler->writer[links[i].source - FIRST_SLOT_SOURCE], i ? FORM_TIMES : 0);
     }
     if (row.bias != 0) add_step(compiler, FORM_BIAS, row.bias, NULL, 0, 0);
     return is_small;
@@ -105,10 +118,11 @@ static void find_stored_rows(Compiler *compiler) {
 
 static uint32_t form_of(const SignalStep *step) { return step->code % (1 << FORM_BITS); }
 
+/* With no store among its steps, it reads only inputs. */
 static void mark_if_product(Compiler *compiler, SignalStep *first) {
     const SignalStep *last = compiler->next - 1;
-    bool starts_with_input = form_of(first) == FORM_SUM_1 && (first->code >> FORM_BITS) < compiler->input_count &&
-                             last->code == (FORM_ACTIVATE | ACTIVATION_CLAMPED << (FORM_BITS + PLANE_BITS));
+    bool starts_with_input =
+        form_of(first) == FORM_SUM_1 && last->code == (FORM_ACTIVATE | ACTIVATION_CLAMPED << (FORM_BITS + PLANE_BITS));
     for (const SignalStep *step = first + starts_with_input; step <= last - starts_with_input; step++)
         if (form_of(step) >= FORM_START || (step > first && form_of(step) < FORM_TIMES)) return;
     compiler->next -= starts_with_input;
@@ -122,7 +136,10 @@ static uint32_t compile_network(Compiler *compiler) {
     find_stored_rows(compiler);
     for (uint32_t index = 0; index < compiler->network.row_count; index++) {
         Row row = compiler->network.rows[index];
-        if (index == output || compiler->is_stored[index]) {
+        bool is_needed = index == output || compiler->is_stored[index];
+        if (is_needed && is_one_step(compiler, index)) {
+            add_one_step(compiler, index, 0);
+        } else if (is_needed) {
             bool is_small = compile_aggregation(compiler, index);
             if (index < output || !ONLY_CLAMPS(row.activation))
                 add_step(compiler, FORM_ACTIVATE, 0, NULL, 0, row.activation);

@@ -71,8 +71,14 @@ static size_t close_gaps(SignalLaunch *launch, size_t group_count) {
     return filled;
 }
 
+bool signal_launch_reserve(SignalLaunch *launch, Error *error) {
+    enum { USUAL_PROGRAMS_AND_SUMS = 4 << 20 };
+    if (launch->work.device.is_gpu) device_take(&launch->work, (size_t)USUAL_SIGNAL_SCRATCH + USUAL_PROGRAMS_AND_SUMS);
+    return device_finish(&launch->work, error);
+}
+
 bool signal_launch_score(SignalLaunch *launch, const Networks *networks, uint32_t window, const SignalJob *jobs,
-                         uint32_t job_count, const SignalScore **scores, Error *error) {
+                         uint32_t job_count, SignalScore *scores, Error *error) {
     LaunchSize size = {0};
     DeviceWork *work = &launch->work;
     for (uint32_t i = 0; i < job_count; i++) TRY(add_groups(launch, networks, &jobs[i], &size, error));
@@ -91,15 +97,13 @@ bool signal_launch_score(SignalLaunch *launch, const Networks *networks, uint32_
     }
     memset(launch->counters, 0, (size.groups + 1) * sizeof *launch->counters);
     device_rewind(work);
-    device_rewind(&launch->results);
     step.groups = DEVICE_SHARE(work, launch->groups, size.groups);
     step.inputs = DEVICE_SHARE(work, launch->inputs, size.inputs);
     step.first_step = DEVICE_SHARE(work, launch->first_step, size.scores);
     step.steps = DEVICE_SHARE(work, launch->steps, size.steps);
     step.counters = DEVICE_COPY(work, launch->counters, size.groups + 1);
     DEVICE_TAKE(work, step.sums, size.chunks * size.scores);
-    *scores = DEVICE_TAKE(&launch->results, step.scores, size.scores);
-    if (!*scores) return device_finish(work, error) && device_finish(&launch->results, error);
+    step.scores = scores;
     device_run(work, SCORE_SIGNALS, &step, size.chunks * size.groups,
                ((size_t)step.most_inputs + step.most_scratch + 1) * MOST_STAGE_CELLS * sizeof(float));
     return device_finish(work, error);
@@ -107,7 +111,6 @@ bool signal_launch_score(SignalLaunch *launch, const Networks *networks, uint32_
 
 void signal_launch_destroy(SignalLaunch *launch) {
     device_release(&launch->work);
-    device_release(&launch->results);
     void *owned[] = {launch->groups,     launch->networks, launch->inputs,
                      launch->first_step, launch->counters, launch->steps};
     for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);

@@ -11,9 +11,9 @@ typedef struct {
     const uint8_t *takes_block; /* [block], likewise */
 } SignalJob;
 
-/* Keeps its memory from one launch to the next. */
+/* Starts as {.work.device = device}, and keeps its memory from one launch to the next. */
 typedef struct {
-    DeviceWork work, results;
+    DeviceWork work;
     SignalGroup *groups;
     Range *networks; /* [group] */
     uint32_t *inputs, *first_step, *counters;
@@ -21,12 +21,10 @@ typedef struct {
     size_t group_capacity, range_capacity, input_capacity, first_step_capacity, counter_capacity, step_capacity;
 } SignalLaunch;
 
-static inline SignalLaunch signal_launch_on(Device device) {
-    return (SignalLaunch){.work.device = device, .results = {device, .lies_on_host = true}};
-}
+/* Takes the device's memory for usual launches now, so that they need allocate none. */
+MUST_CHECK bool signal_launch_reserve(SignalLaunch *launch, Error *error);
 
-/* Gives a score for each network of each job, in turn. They hold until the next launch. */
+/* Fills a score for each network of each job, in turn. `scores` is memory of a work that lies on the host. */
 MUST_CHECK bool signal_launch_score(SignalLaunch *launch, const Networks *networks, uint32_t window,
-                                    const SignalJob *jobs, uint32_t job_count, const SignalScore **scores,
-                                    Error *error);
+                                    const SignalJob *jobs, uint32_t job_count, SignalScore *scores, Error *error);
 void signal_launch_destroy(SignalLaunch *launch);

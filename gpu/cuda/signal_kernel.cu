@@ -70,19 +70,40 @@ struct Share {
     uint32_t first, end, first_step;
 };
 
-/* Each warp takes about as many steps as the others. A network's end costs about as much as a step. */
-LANE_FUNCTION Share share_of_warp(const uint32_t *first_step, uint32_t count) {
-    const uint32_t warp = own_warp(), start = __ldg(first_step),
-                   total = __ldg(first_step + count - 1) - start + count + 2;
+/* About its instructions, in eights. */
+LANE_FUNCTION uint32_t cost_of(const SignalStep *step) {
+    const bool is_product = step->code & ONLY_FACTORS;
+    for (uint32_t cost = is_product ? 3 : 5;; step++) {
+        const uint32_t code = step->code;
+        cost += is_product ? 6 + (code & FORM_UNIT_1) + 3 * (code & FORM_GATE_2) : 16;
+        if (code & LAST_STEP) return cost;
+    }
+}
+
+/* A network goes to the warp in whose equal part of all the costs its middle lies. */
+LANE_FUNCTION Share share_of_warp(const SignalStep *steps, const uint32_t *first_step, uint32_t count) {
+    enum { EACH = GROUP_NETWORKS / WARP };
+    const uint32_t warp = own_warp(), lane = threadIdx.x % WARP;
+    uint32_t middles[EACH], total = 0;
+#pragma unroll
+    for (uint32_t i = 0, n = lane; i < EACH; i++, n += WARP) {
+        const uint32_t own = n < count ? cost_of(steps + __ldg(first_step + n)) : 0;
+        uint32_t sum = own;
+#pragma unroll
+        for (uint32_t reach = 1; reach < WARP; reach *= 2) {
+            const uint32_t before = __shfl_up_sync(~0U, sum, reach);
+            sum += lane >= reach ? before : 0;
+        }
+        middles[i] = total + sum - own / 2;
+        total += __shfl_sync(~0U, sum, WARP - 1);
+    }
     Share share = {0, 0, 0};
 #pragma unroll
-    for (uint32_t n = threadIdx.x % WARP, i = 0; i < GROUP_NETWORKS / WARP; i++, n += WARP) {
-        const uint32_t owner =
-            n < count ? (__ldg(first_step + n) - start + n + 1) * SIGNAL_WARPS / total : SIGNAL_WARPS;
-        share.first += __popc(__ballot_sync(~0U, owner < warp));
-        share.end += __popc(__ballot_sync(~0U, owner <= warp));
+    for (uint32_t i = 0; i < EACH; i++) { /* those past the last lie at the total, and so go to none */
+        share.first += __popc(__ballot_sync(~0U, middles[i] * SIGNAL_WARPS < warp * total));
+        share.end += __popc(__ballot_sync(~0U, middles[i] * SIGNAL_WARPS < (warp + 1) * total));
     }
-    share.first_step = __ldg(first_step + min(share.first, count - 1)) - start;
+    share.first_step = __ldg(first_step + min(share.first, count - 1)) - __ldg(first_step);
     return share;
 }
 
@@ -108,58 +129,68 @@ LANE_FUNCTION float input_of(uint32_t flipped, int byte) {
 }
 static_assert(INPUT_STEPS == 32, "the last bit of 2^18 is worth one step");
 
-/* Returns a bit for each quad that ends a block. A quad that is lacking has the first one's inputs, and no reward. */
-LANE_FUNCTION uint32_t fetch_stage(const SignalGroup &group, const uint32_t *inputs, QuadCursor &cursor,
-                                   float4 *planes) {
-    const uint32_t warp = own_warp(), row = threadIdx.x % WARP;
-    uint32_t quads[STAGE_QUADS], block_ends = 0, slot = 0, end_slot = 0;
-    if (cursor.slot + WIDTH < cursor.end_slot) { /* as in all but a block's last stage */
-        if (warp >= SIGNAL_WARPS - STAGE_QUADS)
-            slot = cursor.slot + (SIGNAL_WARPS - 1 - warp) * QUAD_SLOTS, end_slot = cursor.end_slot;
-#pragma unroll
-        for (int i = 0; i < STAGE_QUADS; i++) quads[i] = cursor.quad++;
-        cursor.slot += WIDTH;
-    } else {
-#pragma unroll
-        for (int i = 0; i < STAGE_QUADS; i++) {
-            const bool is_there = i == 0 || cursor.find(group);
-            quads[i] = is_there ? cursor.quad++ : quads[0];
-            if (!is_there) continue;
-            if (warp == SIGNAL_WARPS - 1 - i) slot = cursor.slot, end_slot = cursor.end_slot;
-            cursor.slot += QUAD_SLOTS;
-            block_ends |= (cursor.slot >= cursor.end_slot) << i;
-        }
-    }
+/* A warp's part of a stage, on its way from global memory: every other input of one quad, as many as most groups have.
+ * A quad that is lacking has the first one's inputs, and no reward. */
+enum { WARPS_A_QUAD = SIGNAL_WARPS / STAGE_QUADS, INPUTS_AT_ONCE = 12 };
+struct Stage {
+    uint32_t quad;
+    uint32_t block_ends; /* a bit for each of the stage's quads */
     float rewards[QUAD_SLOTS];
-    const float *reward = group.reward + (size_t)slot * WARP + row;
+    uint32_t words[INPUTS_AT_ONCE];
+};
+
+LANE_FUNCTION void load_inputs(Stage &stage, const SignalGroup &group, const uint32_t *inputs, uint32_t first) {
+    const uint32_t lane = threadIdx.x % WARP, count = group.input_count, own = first + lane * WARPS_A_QUAD;
+    const uint32_t quad = (own < count ? __ldg(inputs + own) : 0) * group.panel.quad_count + stage.quad;
+    const uint32_t(*rows)[WARP] = reinterpret_cast<const uint32_t(*)[WARP]>(group.panel.inputs + lane);
 #pragma unroll
-    for (int i = 0; i < QUAD_SLOTS; i++) rewards[i] = slot + i < end_slot ? __ldg(reward + i * WARP) : 0;
-    const uint32_t count = group.input_count;
+    for (int k = 0; k < INPUTS_AT_ONCE; k++) {
+        if (k % 4 == 0 && first + k * WARPS_A_QUAD >= count) break;
+        stage.words[k] = __ldcg(rows[__shfl_sync(~0U, quad, k)]);
+    }
+}
+
+LANE_FUNCTION Stage load_stage(const SignalGroup &group, const uint32_t *inputs, QuadCursor &cursor) {
+    const uint32_t warp = own_warp(), own = warp % STAGE_QUADS;
+    Stage stage = {cursor.quad};
+    uint32_t slot = 0, end_slot = 0;
+    if (cursor.slot + WIDTH < cursor.end_slot) { /* as in all but a block's last stage */
+        stage.quad += own, slot = cursor.slot + own * QUAD_SLOTS, end_slot = cursor.end_slot;
+        cursor.quad += STAGE_QUADS, cursor.slot += WIDTH;
+    } else {
 #pragma unroll 1
-    for (uint32_t first = warp; first < count; first += 2 * SIGNAL_WARPS) {
-        uint32_t words[2][STAGE_QUADS];
-#pragma unroll
-        for (int k = 0; k < 2; k++) {
-            const uint32_t input = __ldg(inputs + min(first + k * SIGNAL_WARPS, count - 1));
-            const uint32_t(*own)[WARP] = reinterpret_cast<const uint32_t(*)[WARP]>(group.panel.inputs + row) +
-                                         (size_t)input * group.panel.quad_count;
-#pragma unroll
-            for (int i = 0; i < STAGE_QUADS; i++) words[k][i] = __ldcg(own[quads[i]]);
-        }
-#pragma unroll
-        for (int k = 0; k < 2; k++) {
-            if (k && first + SIGNAL_WARPS >= count) break;
-#pragma unroll
-            for (int i = 0; i < STAGE_QUADS; i++) {
-                const uint32_t flipped = words[k][i] ^ 0x80808080;
-                planes[(1 + first + k * SIGNAL_WARPS) * PLANE_CELLS + i * WARP] = {
-                    input_of(flipped, 0), input_of(flipped, 1), input_of(flipped, 2), input_of(flipped, 3)};
-            }
+        for (uint32_t i = 0; i < STAGE_QUADS && cursor.find(group); i++, cursor.quad++) {
+            if (i == own) stage.quad = cursor.quad, slot = cursor.slot, end_slot = cursor.end_slot;
+            cursor.slot += QUAD_SLOTS;
+            stage.block_ends |= (cursor.slot >= cursor.end_slot) << i;
         }
     }
+    load_inputs(stage, group, inputs, warp / STAGE_QUADS);
+    if (warp < SIGNAL_WARPS - STAGE_QUADS) return stage;
+    const float *reward = group.reward + (size_t)slot * WARP + threadIdx.x % WARP;
+#pragma unroll
+    for (int i = 0; i < QUAD_SLOTS; i++) stage.rewards[i] = slot + i < end_slot ? __ldg(reward + i * WARP) : 0;
+    return stage;
+}
+
+LANE_FUNCTION void store_stage(Stage &stage, const SignalGroup &group, const uint32_t *inputs, float4 *planes) {
+    const uint32_t warp = own_warp(), count = group.input_count;
+    float4 *cells = planes + warp % STAGE_QUADS * WARP;
     if (warp >= SIGNAL_WARPS - STAGE_QUADS)
-        planes[(SIGNAL_WARPS - 1 - warp) * WARP] = {rewards[0], rewards[1], rewards[2], rewards[3]};
-    return block_ends;
+        *cells = {stage.rewards[0], stage.rewards[1], stage.rewards[2], stage.rewards[3]};
+#pragma unroll 1
+    for (uint32_t first = warp / STAGE_QUADS; first < count;) {
+        float4 *own = cells + (1 + first) * PLANE_CELLS;
+#pragma unroll
+        for (int k = 0; k < INPUTS_AT_ONCE; k++) {
+            if (first + k * WARPS_A_QUAD >= count) return;
+            const uint32_t flipped = stage.words[k] ^ 0x80808080;
+            own[k * WARPS_A_QUAD * PLANE_CELLS] = {input_of(flipped, 0), input_of(flipped, 1), input_of(flipped, 2),
+                                                   input_of(flipped, 3)};
+        }
+        first += INPUTS_AT_ONCE * WARPS_A_QUAD;
+        if (first < count) load_inputs(stage, group, inputs, first);
+    }
 }
 
 LANE_FUNCTION void end_block(float profit, SignalScore *spans) {
@@ -209,16 +240,18 @@ LANE_FUNCTION void score_task(const SignalScoring &a, uint32_t task, float4 *pla
         profits.rows[i + threadIdx.x / WARP][threadIdx.x % WARP] = 0;
     static_assert(GROUP_NETWORKS * BLOCK_SPANS == SIGNAL_THREADS, "a thread clears a span");
     profits.spans[threadIdx.x / BLOCK_SPANS][threadIdx.x % BLOCK_SPANS] = {0, 0};
-    const Share share = share_of_warp(a.first_step + group.first_score, count);
+    const Share share = share_of_warp(a.steps, a.first_step + group.first_score, count);
     const SignalStep *steps = a.steps + __ldg(a.first_step + group.first_score);
     for (uint32_t i = threadIdx.x; in_shared && i < group.step_count; i += SIGNAL_THREADS) step_room[i] = steps[i];
     const Planes own = {planes + PLANE_CELLS, scratch, group.input_count};
     do {
-        const uint32_t block_ends = fetch_stage(group, a.inputs + group.first_input, cursor, planes);
+        Stage stage = load_stage(group, a.inputs + group.first_input, cursor);
+        __syncthreads(); /* a warp that is ahead waits for its loads and for the others at once */
+        store_stage(stage, group, a.inputs + group.first_input, planes);
         __syncthreads();
-        trade_stage(in_shared ? step_room : steps, share, own, block_ends, profits);
-        __syncthreads();
+        trade_stage(in_shared ? step_room : steps, share, own, stage.block_ends, profits);
     } while (cursor.find(group));
+    __syncthreads();
     if (threadIdx.x >= count) return;
     const SignalScore *spans = profits.spans[threadIdx.x];
     sums[threadIdx.x] = {(spans[0].sum + spans[2].sum) + (spans[1].sum + spans[3].sum),
@@ -271,7 +304,9 @@ CudaLaunch plan_signal_kernel(const Device *device, const SignalScoring &batch, 
                  wanted = inputs + batch.most_steps * sizeof(SignalStep),
                  shared = wanted + sizeof(Profits) + CELL_BYTES <= device->shared_limit ? wanted : 0,
                  each = (size_t)SIGNAL_WARPS * batch.most_scratch * PLANE_BYTES + (shared ? 0 : inputs);
-    const uint32_t blocks = (uint32_t)MIN(tasks, (size_t)BLOCKS_A_PROCESSOR * device->processors);
+    /* Fewer blocks are better than having to allocate, as long as each processor has one. */
+    const size_t fitting = MAX(USUAL_SIGNAL_SCRATCH / MAX(each, 1), device->processors);
+    const uint32_t blocks = (uint32_t)MIN(MIN(tasks, fitting), (size_t)BLOCKS_A_PROCESSOR * device->processors);
     return {blocks, (uint32_t)shared, tasks, each, blocks * each};
 }
 

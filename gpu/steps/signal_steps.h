@@ -58,7 +58,7 @@ LANE_FUNCTION void run_rare_step(uint32_t form, uint32_t b, float weight, Real *
 #define SUM_1 fused(weight_a, x[k], bias)
 #define SUM_2 fused(weight_b, y[k], SUM_1)
 
-LANE_FUNCTION void take_factor(SignalStep step, bool is_first, Planes planes, Real *held) {
+LANE_FUNCTION void take_factor(SignalStep step, bool is_first, bool of_inputs, Planes planes, Real *held) {
 #define TAKE(sum)                                                                      \
     if (step.code & FORM_UNIT_1)                                                       \
         FOR_WIDTH(k) held[k] = is_first ? unit_of(sum) : times(held[k], unit_of(sum)); \
@@ -66,9 +66,9 @@ LANE_FUNCTION void take_factor(SignalStep step, bool is_first, Planes planes, Re
         FOR_WIDTH(k) held[k] = is_first ? gate_of(sum) : times(held[k], gate_of(sum));
     const Real bias = real(step.bias), weight_a = real(step.weight_a), weight_b = real(step.weight_b);
     Real x[WIDTH], y[WIDTH];
-    load_input(planes, PLANE_A(step), x);
+    of_inputs ? load_input(planes, PLANE_A(step), x) : load_plane(planes, PLANE_A(step), x);
     if (step.code & FORM_GATE_2) {
-        load_input(planes, PLANE_B(step), y);
+        of_inputs ? load_input(planes, PLANE_B(step), y) : load_plane(planes, PLANE_B(step), y);
         TAKE(SUM_2)
     } else {
         TAKE(SUM_1)
@@ -81,9 +81,11 @@ LANE_FUNCTION void run_any_step(SignalStep step, Planes planes, Real *held) {
     const Real bias = real(step.bias), weight_a = real(step.weight_a), weight_b = real(step.weight_b);
     Real x[WIDTH], y[WIDTH];
     if (form < FORM_TIMES) {
-        take_factor(step, true, planes, held);
+        take_factor(step, true, false, planes, held);
     } else if (form < FORM_START) {
-        take_factor(step, false, planes, held);
+        take_factor(step, false, false, planes, held);
+    } else if (form == FORM_STORE) {
+        store_plane(planes, a, held);
     } else if (form == FORM_START) {
         FOR_WIDTH(k) held[k] = bias;
     } else if (form == FORM_SUM_1) {
@@ -98,8 +100,6 @@ LANE_FUNCTION void run_any_step(SignalStep step, Planes planes, Real *held) {
         FOR_WIDTH(k) held[k] = fused(weight_a, x[k], held[k]);
     } else if (form == FORM_BIAS) {
         FOR_WIDTH(k) held[k] = held[k] + bias;
-    } else if (form == FORM_STORE) {
-        store_plane(planes, a, held);
     } else if (form == FORM_TAKE_IN) {
         load_plane(planes, a, x);
         run_rare_step(FORM_TAKE_IN, b, step.weight_a, held, x);
@@ -118,9 +118,9 @@ LANE_FUNCTION const SignalStep *run_signal_steps(const SignalStep *next, Planes 
             load_input(planes, PLANE_A(step), held);
             FOR_WIDTH(k) held[k] = fused(real(step.weight_a), held[k], real(step.bias));
         } else {
-            take_factor(step, true, planes, held);
+            take_factor(step, true, true, planes, held);
         }
-        while (!(step.code & LAST_STEP)) take_factor(step = load_step(next++), false, planes, held);
+        while (!(step.code & LAST_STEP)) take_factor(step = load_step(next++), false, true, planes, held);
         if (starts_with_input) FOR_WIDTH(k) held[k] = unit_of(held[k]);
     } else {
         FOR_WIDTH(k) held[k] = real(0);

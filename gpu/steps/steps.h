@@ -244,6 +244,9 @@ typedef struct {
     uint32_t step_count;
 } SignalGroup;
 
+/* The bytes that a GPU's launch keeps to, unless its networks are deep or read a hundred inputs. */
+enum { USUAL_SIGNAL_SCRATCH = 12 << 20 };
+
 /* A task is a group in a chunk, and those of one chunk come together. A chunk that a panel lacks gives zeros. */
 typedef struct {
     uint32_t group_count, chunk_count, score_count;

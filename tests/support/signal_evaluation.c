@@ -172,14 +172,16 @@ static SignalScore plain_score(const SignalRig *rig, uint32_t job, PackedNetwork
 
 static void check_jobs(SignalRig *rig) {
     Error error;
-    SignalLaunch launch = signal_launch_on(rig->memory.device);
-    const SignalScore *scores = NULL;
+    SignalLaunch launch = {.work.device = rig->memory.device};
+    DeviceWork on_host = {rig->memory.device, .lies_on_host = true};
+    SignalScore *scores = device_take(&on_host, (size_t)rig->job_count * rig->count * sizeof *scores);
     uint32_t earning = 0, checked = 0;
-    assert_ok(device_finish(&rig->memory, &error) && packer_pack(&rig->packer, rig->genomes, rig->count, &error),
+    assert_ok(device_finish(&on_host, &error) && device_finish(&rig->memory, &error) &&
+                  packer_pack(&rig->packer, rig->genomes, rig->count, &error),
               error);
     for (int again = 0; again < 2; again++)
         assert_ok(signal_launch_score(&launch, &rig->packer.networks, rig->shape.window, rig->jobs, rig->job_count,
-                                      &scores, &error),
+                                      scores, &error),
                   error);
     for (uint32_t job = 0; job < rig->job_count; job++)
         for (uint32_t i = 0; i < rig->jobs[job].networks.count; i++, checked++) {
@@ -191,6 +193,7 @@ static void check_jobs(SignalRig *rig) {
         }
     assert_true(earning > checked / 2);
     signal_launch_destroy(&launch);
+    device_release(&on_host);
     rig_destroy(rig);
 }
 
@@ -198,10 +201,11 @@ static void a_score_is_what_arithmetic_says(void **state) {
     (void)state;
     Error error;
     DeviceWork memory = {.device = under_test};
-    SignalLaunch launch = signal_launch_on(under_test);
+    DeviceWork on_host = {under_test, .lies_on_host = true};
+    SignalLaunch launch = {.work.device = under_test};
     uint32_t inputs[2][BLOCK_ROWS] = {{0}};
     float reward[2][BLOCK_ROWS];
-    const SignalScore *score = NULL;
+    SignalScore *score = device_take(&on_host, sizeof *score);
     for (uint32_t row = 0; row < BLOCK_ROWS; row++) {
         inputs[1][row] = row % 2 ? 0x0808 : 0xa0a0; /* two markets, at 1/4 and -3 */
         reward[0][row] = reward[1][row] = row < SPAN_ROWS ? 4 : 1;
@@ -223,13 +227,14 @@ static void a_score_is_what_arithmetic_says(void **state) {
                          DEVICE_COPY(&memory, first_block, 2),
                          DEVICE_COPY(&memory, inputs, 2)};
     const SignalJob job = {{0, 1}, &panel, DEVICE_COPY(&memory, reward, 2), device_copy(&memory, "\1", 1)};
-    assert_ok(device_finish(&memory, &error) &&
-                  signal_launch_score(&launch, &twice_the_input, 1, &job, 1, &score, &error),
+    assert_ok(device_finish(&on_host, &error) && device_finish(&memory, &error) &&
+                  signal_launch_score(&launch, &twice_the_input, 1, &job, 1, score, &error),
               error);
     /* The signals are -1 and 0.5 in turn, so a span of both markets earns -4 times its reward. */
     assert_near(score->sum, -16 - 3 * 4, 0);
     assert_near(score->squares, 256 + 3 * 16, 0);
     signal_launch_destroy(&launch);
+    device_release(&on_host);
     device_release(&memory);
 }
 

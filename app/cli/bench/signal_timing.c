@@ -16,7 +16,6 @@ typedef struct {
     uint8_t *takes_block; /* [job][block] */
     Genome *genomes;
     Packer packer;
-    const SignalScore *scores; /* the launch's */
 } SignalWork;
 
 static bool make_panel(SignalWork *work, uint32_t blocks, uint32_t markets, Error *error) {
@@ -55,7 +54,8 @@ static bool make_work(SignalWork *work, Workload *workload, Error *error) {
 }
 
 typedef struct {
-    DeviceWork memory;
+    DeviceWork memory, on_host;
+    SignalScore *scores;
     SignalLaunch launch;
     Panel *panels;
     SignalJob *jobs;
@@ -67,7 +67,9 @@ static bool send_work(SentWork *sent, const SignalWork *work, Hardware hardware,
     const float *reward = NULL;
     TRY(device_open(&memory->device, hardware, (WorkEstimate){0}, (char[DESCRIPTION_SIZE]){0}, error) &&
         ALLOCATE(sent->panels, panel_count, error) && ALLOCATE(sent->jobs, work->job_count, error));
-    sent->launch = signal_launch_on(memory->device);
+    sent->launch.work.device = memory->device;
+    sent->on_host = (DeviceWork){memory->device, .lies_on_host = true};
+    DEVICE_TAKE(&sent->on_host, sent->scores, work->packer.networks.count);
     for (uint32_t i = 0; i < work->job_count; i++) {
         Panel *panel = &sent->panels[(uint64_t)i * panel_count / work->job_count];
         if (!panel->inputs) {
@@ -82,35 +84,37 @@ static bool send_work(SentWork *sent, const SignalWork *work, Hardware hardware,
             (SignalJob){networks, panel, reward,
                         DEVICE_SHARE(memory, work->takes_block + (size_t)i * own->block_count, own->block_count)};
     }
-    return device_finish(memory, error);
+    return device_finish(memory, error) && device_finish(&sent->on_host, error);
 }
 
 static void sent_work_destroy(SentWork *sent) {
     signal_launch_destroy(&sent->launch);
     device_release(&sent->memory);
+    device_release(&sent->on_host);
     memory_free(sent->panels);
     memory_free(sent->jobs);
 }
 
-static bool time_launches(SentWork *sent, SignalWork *work, KernelTiming *timing, Error *error) {
+static bool time_launches(SentWork *sent, const SignalWork *work, KernelTiming *timing, Error *error) {
     LaunchTimes times = {.start = clock_seconds()};
     LaunchReport report = {0};
     do {
         step_times_start();
         bool ok = signal_launch_score(&sent->launch, &work->packer.networks, 1, sent->jobs, work->job_count,
-                                      &work->scores, error);
+                                      sent->scores, error);
         report.kernel_seconds = step_times_end().in_step[SCORE_SIGNALS];
         TRY(ok);
     } while (timing_add_launch(timing, &times, report));
     return true;
 }
 
-static bool check_score(const SignalWork *work, SentWork *portable, uint32_t network, Error *error) {
+static bool check_score(const SignalWork *work, const SignalScore *scores, SentWork *portable, uint32_t network,
+                        Error *error) {
     SignalJob job = portable->jobs[network / work->job_size];
-    const SignalScore *expected;
+    SignalScore *expected = portable->scores;
     job.networks = (Range){network, 1};
-    TRY(signal_launch_score(&portable->launch, &work->packer.networks, 1, &job, 1, &expected, error));
-    return digest_of(expected, sizeof *expected) == digest_of(&work->scores[network], sizeof *expected) ||
+    TRY(signal_launch_score(&portable->launch, &work->packer.networks, 1, &job, 1, expected, error));
+    return digest_of(expected, sizeof *expected) == digest_of(&scores[network], sizeof *expected) ||
            FAIL(error, "network %u scores otherwise in the portable CPU code", network);
 }
 
@@ -121,10 +125,10 @@ bool time_signal_kernel(Workload *workload, Hardware hardware, KernelTiming *tim
     bool ok = make_work(&work, workload, error) && send_work(&sent, &work, hardware, workload->panels, error) &&
               time_launches(&sent, &work, timing, error) && send_work(&portable, &work, plainest, 1, error);
     for (uint32_t i = 0; ok && i < CHECKED_NETWORKS; i++)
-        ok = check_score(&work, &portable, checked_network(i, workload->networks), error);
+        ok = check_score(&work, sent.scores, &portable, checked_network(i, workload->networks), error);
     if (ok) {
         timing_count_connections(timing, &work.packer.networks, workload->bars);
-        timing->digest = digest_of(work.scores, workload->networks * sizeof *work.scores);
+        timing->digest = digest_of(sent.scores, workload->networks * sizeof *sent.scores);
     }
     sent_work_destroy(&sent);
     sent_work_destroy(&portable);

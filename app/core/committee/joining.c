@@ -89,17 +89,17 @@ bool weigh_applicants(const TrainingPanel *training, DeviceWork *work, uint32_t 
               ALLOCATE(candidates, count, error) && find_signals(training, work, window, applicants, &hedging, error);
     if (ok) {
         hedge_books(work, &hedging);
-        const float *by_span = add_up(work, hedging.profits, count * spans, SPAN_ROWS, SPAN_ROWS, 1);
-        device_read(work, products, multiply_books(training, work, hedging.books, applicants->count),
-                    product_count(count + 1) * sizeof *products);
-        device_read(work, profits, by_span, count * spans * sizeof *profits);
+        device_read(work, profits, add_up(work, hedging.profits, count * spans, SPAN_ROWS, SPAN_ROWS, 1),
+                    count * spans * sizeof *profits);
+        const float *sums = multiply_books(training, work, hedging.books, applicants->count);
+        for (size_t i = 0; i < count; i++) /* meanwhile a GPU is at work */
+            candidates[i] = judge_candidate(training, profits + i * spans,
+                                            applicants->seen_blocks ? applicants->seen_blocks + i * blocks : NULL);
+        device_read(work, products, sums, product_count(count + 1) * sizeof *products);
     }
-    ok = ok && device_finish(work, error);
-    for (size_t i = 0; ok && i < count; i++)
-        candidates[i] = judge_candidate(training, profits + i * spans,
-                                        applicants->seen_blocks ? applicants->seen_blocks + i * blocks : NULL);
-    ok = ok && weigh_candidates(candidates, applicants->count, products, 1e-9 * training->cells, applicants->trust,
-                                gain, error);
+    ok = ok && device_finish(work, error) &&
+         weigh_candidates(candidates, applicants->count, products, 1e-9 * training->cells, applicants->trust, gain,
+                          error);
     for (uint32_t i = 0; ok && i < applicants->member_count; i++) {
         const Candidate *own = &candidates[applicants->candidate_of[i]];
         applicants->members[i].weight *= own->weight;

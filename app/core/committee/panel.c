@@ -311,10 +311,7 @@ static bool send_factors(Building *work, Error *error) {
         work->markets->count > 1 ? (MAX(factors, 1) + FACTORS_AT_ONCE - 1) / FACTORS_AT_ONCE * FACTORS_AT_ONCE : 0;
     float *loadings = NULL, *strengths = NULL;
     training->trading.factor_count = (uint32_t)width;
-    RiskSource source = {work->markets, work->deviations, work->trial->strategy.period, factors,
-                         training->memory.device};
-    bool ok = risk_history_create(&work->risk, &source, work->ranges, error) &&
-              ALLOCATE(loadings, training->panel.slot_count * width, error) &&
+    bool ok = ALLOCATE(loadings, training->panel.slot_count * width, error) &&
               ALLOCATE(strengths, training->panel.block_count * width, error) &&
               ALLOCATE(index_of, work->markets->count, error) &&
               ALLOCATE(training->shapes, training->panel.block_count, error);
@@ -366,7 +363,7 @@ static bool fill_inputs(const Building *work, Error *error) {
     return ok;
 }
 
-static bool build(Building *work, Error *error) {
+static bool fill_cells(Building *work, Error *error) {
     enum { FEWEST_ROWS = 2 * BLOCK_ROWS };
     TrainingPanel *training = work->training;
     const Timeline *rows = &work->rows;
@@ -386,7 +383,20 @@ static bool build(Building *work, Error *error) {
         ALLOCATE(work->root_holding, cells, error) && ALLOCATE(work->bars, cells, error) &&
         run_in_parallel(fill_market, work, work->markets->count, (double)cells, error));
     measure_returns(work);
-    TRY(send_factors(work, error));
+    return device_finish(&training->memory, error);
+}
+
+/* Neither part needs the other. */
+static bool build_part(void *context, size_t part, Error *error) {
+    Building *work = context;
+    const Trial *trial = work->trial;
+    RiskSource source = {work->markets, work->deviations, trial->strategy.period,
+                         trial->problem->settings.portfolio.factors, trial->tables.memory.device};
+    return part ? risk_history_create(&work->risk, &source, work->ranges, error) : fill_cells(work, error);
+}
+
+static bool build(Building *work, Error *error) {
+    TRY(run_in_parallel(build_part, work, 2, trial_training_bars(work->trial), error) && send_factors(work, error));
     send_cells(work);
     return fill_inputs(work, error);
 }

@@ -37,8 +37,14 @@ typedef struct {
     Rounds *trials;
     Room *rooms; /* tasks may nest within a thread, so there is one for each that can be in hand */
     uint32_t room_count;
+    DeviceWork on_host;
+    SignalScore *scores; /* [islands][most_scored], in that */
     const Leader *leaders;
 } SignalScorer;
+
+static size_t most_scored(const SignalScorer *scorer) {
+    return MAX(scorer->settings->evolution.population, MOST_SCREENED);
+}
 
 static Room *take_room(const SignalScorer *scorer, uint32_t first_choice) {
     uint32_t room = first_choice % scorer->room_count;
@@ -75,16 +81,23 @@ static bool create(void **created, ScorerSetup *setup, Error *error) {
         ALLOCATE(scorer->trials, setup->trial_count, error) && ALLOCATE(scorer->rooms, setup->islands.count, error));
     for (; scorer->room_count < setup->islands.count; scorer->room_count++)
         scorer->rooms[scorer->room_count] =
-            (Room){.work.device = problem->device, .launch = signal_launch_on(problem->device)};
+            (Room){.work.device = problem->device, .launch.work.device = problem->device};
+    scorer->on_host = (DeviceWork){problem->device, .lies_on_host = true};
+    DEVICE_TAKE(&scorer->on_host, scorer->scores, setup->islands.count * most_scored(scorer));
     setup->backend = problem->device.is_gpu ? BACKEND_CUDA : BACKEND_CPU;
     setup->description = problem->device_description;
-    return trials_prepare(setup->trials, setup->trial_count, prepare_trial, scorer, error);
+    TRY(device_finish(&scorer->on_host, error) &&
+        trials_prepare(setup->trials, setup->trial_count, prepare_trial, scorer, error));
+    for (uint32_t i = 0; i < MIN(scorer->room_count, (uint32_t)omp_get_max_threads()); i++)
+        TRY(signal_launch_reserve(&scorer->rooms[i].launch, error));
+    return true;
 }
 
 static void destroy(void *context) {
     SignalScorer *scorer = context;
     for (uint32_t t = 0; scorer->trials && t < scorer->setup->trial_count; t++) rounds_destroy(&scorer->trials[t]);
     for (uint32_t i = 0; i < scorer->room_count; i++) room_destroy(&scorer->rooms[i]);
+    device_release(&scorer->on_host);
     memory_free(scorer->trials);
     memory_free(scorer->rooms);
     memory_free(scorer);
@@ -106,7 +119,7 @@ static bool score_in(Room *room, const SignalScorer *scorer, Range islands, cons
     const TrainingPanel *training = &rounds->training;
     size_t first = islands.first % scorer->settings->islands;
     const IslandTask *tasks = rounds->tasks + first;
-    const SignalScore *scores;
+    SignalScore *scores = scorer->scores + islands.first * most_scored(scorer);
     TRY(RESERVE(room->jobs, room->capacity.jobs, islands.count, error));
     for (size_t i = 0; i < islands.count; i++)
         room->jobs[i] = (SignalJob){{first_network[i], first_network[i + 1] - first_network[i]},
@@ -114,7 +127,7 @@ static bool score_in(Room *room, const SignalScorer *scorer, Range islands, cons
                                     training->trading.rewards[tasks[i].kind & KIND_IS_HEDGED],
                                     rounds->sent_blocks + (first + i) * training->panel.block_count};
     double start = clock_seconds();
-    TRY(signal_launch_score(&room->launch, networks, scorer->settings->window, room->jobs, islands.count, &scores,
+    TRY(signal_launch_score(&room->launch, networks, scorer->settings->window, room->jobs, islands.count, scores,
                             error));
     work->evaluate_seconds += clock_seconds() - start;
     work->connections_evaluated +=

@@ -118,9 +118,10 @@ static bool inspect(Task *task, Reading *reading, Error *error) {
         return FAIL_USAGE(error, "`bars` and `features` print CSV, and do not go with `json`");
     PriceSource prices = task_prices(task);
     prices.options.allow_breaks = true;
+    DataWarnings flaws = {0};
     TRY(read_prices(&task->messages, &prices, false, reading, error) &&
-        (settings->trust_data ||
-         warn_of_flawed_data(&task->messages, reading->markets, reading->market_count, NULL, error)));
+        (settings->trust_data || find_flaws(&flaws, reading->markets, reading->market_count, NULL, error)));
+    warn_of_flaws(&task->messages, &flaws);
     if (feature_set_reads_longer(&features))
         TRY(feature_set_pace(&features, pace_of_markets(reading->markets, reading->market_count, INT64_MAX), error));
     const char *words = strstr(task->description, " inspect "); /* of a command line, all of which suit `train` too */

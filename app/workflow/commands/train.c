@@ -10,6 +10,7 @@
 #include "app/workflow/run/restore.h"
 #include "app/workflow/run/training.h"
 #include "app/workflow/store/results.h"
+#include "data/base/parallel.h"
 
 typedef struct {
     Refit *refit;
@@ -19,12 +20,12 @@ typedef struct {
     HeadStart head_start;
     Problem problem;
     Runs run;
+    DataWarnings flaws;
 } Training;
 
-static bool describe_markets(Task *task, const Trial *trial, Error *error) {
+static void describe_markets(Task *task, const Trial *trial) {
     const Markets *markets = &trial->problem->markets;
     Messages *messages = &task->messages;
-    TRY(check_impact(markets, error));
     describe_universe(messages, markets, strategy_first_bar(&trial->strategy));
     for (uint32_t m = 0; m < markets->count; m++) {
         const Bars *bars = &markets->bars[m];
@@ -46,9 +47,6 @@ static bool describe_markets(Task *task, const Trial *trial, Error *error) {
     }
     describe_costs(messages, markets, trial->ranges[PERIOD_TRAIN]);
     warn_of_locks(messages, markets);
-    return task->settings.trust_data ||
-           warn_of_flawed_data(messages, markets->bars, markets->count + markets->input_count,
-                               &trial->strategy.features, error);
 }
 
 /* The files and the database, as a command line names them. */
@@ -155,8 +153,24 @@ static bool pose_problem(Task *task, Training *work, Error *error) {
     TRY(problem_create(&work->problem, &source, error));
     work->problem.has_one_trial = true;
     feature_set_format(&work->problem.strategy.features, settings->features);
-    return check_memory(&work->problem, &task->cluster, settings_ask_for_walk(settings), error) &&
-           (settings_model(settings)->scorer->uses_device || problem_compute_features(&work->problem, error));
+    return check_memory(&work->problem, &task->cluster, settings_ask_for_walk(settings), error);
+}
+
+/* The features, and beside them the search for flaws in the bars. */
+static bool study_bars(void *context, size_t part, Error *error) {
+    Training *work = context;
+    Problem *problem = &work->problem;
+    const Markets *markets = &problem->markets;
+    const SearchSettings *settings = &problem->settings;
+    if (part)
+        return find_flaws(&work->flaws, markets->bars, markets->count + markets->input_count,
+                          &problem->strategy.features, error);
+    if (problem->strategy.model->scorer->uses_device) {
+        head_start_wait(&work->head_start);
+        TRY(problem_open_device(problem, settings->hardware,
+                                search_work_estimate(settings, trial_training_bars(work->run.trials), 1), error));
+    }
+    return problem_compute_features(problem, error);
 }
 
 static bool train(Task *task, Training *work, Error *error) {
@@ -169,7 +183,10 @@ static bool train(Task *task, Training *work, Error *error) {
     TRY(pose_problem(task, work, error) && runs_create(run, NULL, &work->problem, 1, error) &&
         trial_create(run->trials, &work->problem, work->problem.periods,
                      random_stream(settings->search.seed, RANDOM_SEARCH), 0, error) &&
-        describe_markets(task, run->trials, error));
+        check_impact(&work->problem.markets, error) &&
+        run_in_parallel(study_bars, work, settings->trust_data ? 1 : 2, trial_training_bars(run->trials), error));
+    describe_markets(task, run->trials);
+    warn_of_flaws(&task->messages, &work->flaws);
     end_stage(&task->messages, STAGE_FEATURES);
     head_start_wait(&work->head_start);
     TRY(search_create(run->trials, 1, &task->cluster, 1, &run->search, error));

@@ -4,7 +4,6 @@
 
 #include "app/core/trading/locks.h"
 #include "app/core/trading/quantile.h"
-#include "app/core/verdict/data_checks.h"
 #include "data/times.h"
 #include "data/words.h"
 
@@ -123,15 +122,15 @@ void warn_of_bar_size(Messages *messages, const Bars *bars, int64_t expected, co
                 duration_format(expected, other));
 }
 
-bool warn_of_flawed_data(Messages *messages, const Bars *markets, uint32_t count, const FeatureSet *features,
-                         Error *error) {
-    DataWarnings found;
+bool find_flaws(DataWarnings *flaws, const Bars *markets, uint32_t count, const FeatureSet *features, Error *error) {
     DataToCheck data = {markets, count, 0, features, INT64_MIN};
     while (data.count > 0 && markets[data.count - 1].is_input) data.count--, data.input_count++;
-    if (data.count == 0) return true;
-    TRY(data_warnings_find(&found, data, error));
-    for (uint32_t i = 0; i < found.count; i++) say_warning_of_kind(messages, NULL, found.texts[i]);
-    return true;
+    flaws->count = 0;
+    return data.count == 0 || data_warnings_find(flaws, data, error);
+}
+
+void warn_of_flaws(Messages *messages, const DataWarnings *flaws) {
+    for (uint32_t i = 0; i < flaws->count; i++) say_warning_of_kind(messages, NULL, flaws->texts[i]);
 }
 
 /* Within a week, the nights and weekends that a year holds are not yet in their true proportion. */

@@ -1,6 +1,7 @@
 /* What a user should hear about markets before trusting figures from them. */
 #pragma once
 
+#include "app/core/verdict/data_checks.h"
 #include "app/workflow/messages.h"
 
 /* Notes what a round trip costs beside a bar's move, over a range of each market, and warns of costs that look wrong.
@@ -21,8 +22,9 @@ void warn_of_bar_size(Messages *messages, const Bars *bars, int64_t expected, co
 
 /* Of bars that look made up, and of what foretells the future. The columns checked are those that `features` read, or
  * with NULL all. The inputs are the last of `markets`. */
-MUST_CHECK bool warn_of_flawed_data(Messages *messages, const Bars *markets, uint32_t count, const FeatureSet *features,
-                                    Error *error);
+MUST_CHECK bool find_flaws(DataWarnings *flaws, const Bars *markets, uint32_t count, const FeatureSet *features,
+                           Error *error);
+void warn_of_flaws(Messages *messages, const DataWarnings *flaws);
 
 /* `name` is that of a period, or NULL. */
 void warn_of_short_span(Messages *messages, const char *name, const Curve *curve);

@@ -246,6 +246,15 @@ static void queue_report(Recorder *recorder, IslandKey key, const IslandReport *
     }
 }
 
+/* Another core made the report, and this thread would wait for each of its lines in turn. */
+static void fetch_ahead(const Recorder *recorder, const IslandReport *report) {
+    enum { LINE = 64, MOST_BYTES = 1024 };
+    size_t bytes = MIN(recorder->settings->evolution.population * sizeof *report->members, MOST_BYTES);
+    for (size_t at = 0; at < bytes; at += LINE) __builtin_prefetch((const char *)report->members + at);
+    __builtin_prefetch(report->leader.genome.nodes);
+    __builtin_prefetch(report->leader.genome.connections);
+}
+
 static bool record_island(Recorder *recorder, uint32_t generation, uint32_t trial, uint32_t island, Error *error) {
     const SearchSettings *settings = recorder->settings;
     const IslandReport *report = search_report(recorder->search, generation, trial, island);
@@ -266,9 +275,12 @@ bool record_step(Recorder *recorder, Error *error) {
     Range step = search_last_step(recorder->search);
     for (uint32_t trial = 0; trial < recorder->trial_count; trial++) {
         if (recorder->trials[trial].generations < search_generation(recorder->search)) continue; /* it rests */
-        for (uint32_t generation = step.first; generation < step.first + step.count; generation++)
+        for (uint32_t generation = step.first; generation < step.first + step.count; generation++) {
+            for (uint32_t island = 0; island < recorder->settings->islands; island++)
+                fetch_ahead(recorder, search_report(recorder->search, generation, trial, island));
             for (uint32_t island = 0; island < recorder->settings->islands; island++)
                 TRY(record_island(recorder, generation, trial, island, error));
+        }
         int64_t run_id = recorder->run_ids[trial];
         queue_advance(&recorder->queue, run_id, search_generation(recorder->search),
                       best_network_id(&recorder->trials[trial], run_id, search_best(recorder->search, trial)));
