@@ -3,7 +3,6 @@
 #include <locale.h>
 #include <omp.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 
 #include "data/base/memory.h"
 
@@ -41,7 +40,6 @@ static void share_with_team(Queue *queue, size_t count) {
 
 int threads_beside_writer(void) {
     int threads = omp_get_max_threads();
-    if (getenv("LAB_ALL")) return threads;
     return threads - (threads > 4 && threads == omp_get_num_procs());
 }
 

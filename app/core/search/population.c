@@ -1,7 +1,6 @@
 #include "app/core/search/population.h"
 
 #include <omp.h>
-#include <stdlib.h>
 
 #include "data/base/clock.h"
 #include "data/base/memory.h"
@@ -12,7 +11,6 @@ static uint32_t crews_in(const Population *population, uint32_t islands) {
     enum { LARGEST_CREW = 8 };
     uint32_t all = population->setup.islands.count, threads = (uint32_t)threads_beside_writer();
     if (!population->scoring->plan || 2 * all < threads) return 1;
-    if (getenv("LAB_CREWS")) return (uint32_t)atoi(getenv("LAB_CREWS"));
     return MIN(MAX((uint32_t)((uint64_t)threads * islands / all), (islands + LARGEST_CREW - 1) / LARGEST_CREW),
                islands);
 }
