@@ -44,6 +44,13 @@ typedef struct {
     int64_t last_broken_row;  /* the time of the latest row whose prices could not all be true; zero if there is none */
 } Bars;
 
+/* Of each bar of some shuffled markets, market after market: which real bar it is, and what its prices are multiplied
+ * by. */
+typedef struct {
+    uint32_t *sources;
+    double *scales;
+} BarOrigins;
+
 /* Allocates zeroed columns, with no spread, funding, universe or extra ones. */
 MUST_CHECK bool bars_create(Bars *bars, const char *market, uint32_t count, Error *error);
 MUST_CHECK bool bars_add_extra(Bars *bars, const char *name, Error *error);

@@ -47,22 +47,27 @@ static bool send_longer(Computation *work, const Bars *bars, const FeatureStep *
 
 static uint32_t longest_piece(const Computation *work) { return MAX(USUAL_PIECE, work->plan.longest_lead); }
 
+/* Each of a market's columns has eight bytes a bar. */
+static const void *send_column(Computation *work, const void *values, size_t count) {
+    return work->request->sent ? values : device_share(&work->passing, values, count * sizeof(double));
+}
+
 static bool send_market(Computation *work, uint32_t m, Error *error) {
-    const Bars *bars = &work->request->markets[m];
+    const Bars *bars = &work->request->markets[m], *own = work->request->sent ? &work->request->sent[m] : bars;
     const uint32_t *readers = (const uint32_t *)work->plan.columns.bytes;
     size_t count = bars->count, column_count = work->plan.columns.size / sizeof *readers;
     DeviceWork *passing = &work->passing;
     FeatureInputs *inputs = &work->markets[m].bars;
-    inputs->time = DEVICE_SHARE(passing, bars->time, count);
-    inputs->open = DEVICE_SHARE(passing, bars->open, count);
-    inputs->high = DEVICE_SHARE(passing, bars->high, count);
-    inputs->low = DEVICE_SHARE(passing, bars->low, count);
-    inputs->close = DEVICE_SHARE(passing, bars->close, count);
-    inputs->volume = DEVICE_SHARE(passing, bars->volume, count);
+    inputs->time = send_column(work, own->time, count);
+    inputs->open = send_column(work, own->open, count);
+    inputs->high = send_column(work, own->high, count);
+    inputs->low = send_column(work, own->low, count);
+    inputs->close = send_column(work, own->close, count);
+    inputs->volume = send_column(work, own->volume, count);
     for (size_t i = 0; i < column_count; i++) {
         const FeatureStep *step = &work->plan.program.steps[readers[i]];
-        const ExtraColumn *extra = step_reads_column(step) ? bars_find_extra(bars, step->text) : NULL;
-        work->columns[i] = extra ? DEVICE_SHARE(passing, extra->values, count) : NULL;
+        const ExtraColumn *extra = step_reads_column(step) ? bars_find_extra(own, step->text) : NULL;
+        work->columns[i] = extra ? send_column(work, extra->values, count) : NULL;
         if (step->kind == STEP_LONGER) TRY(send_longer(work, bars, step, &work->columns[i], error));
     }
     if (column_count)
@@ -124,18 +129,19 @@ static bool prepare_part(void *context, size_t part, Error *error) {
 static bool run_phases(Computation *work, Error *error) {
     const FeaturePlan *plan = &work->plan;
     uint32_t market_count = work->request->market_count;
-    bool reads_across = plan->phases.size > sizeof(FeaturePhase);
+    bool lacks_events = plan->phases.size > sizeof(FeaturePhase) && !work->request->events;
     DeviceWork *passing = &work->passing;
     double bars = 0;
     for (uint32_t m = 0; m < market_count; m++) bars += work->request->markets[m].count;
-    TRY(run_in_parallel(prepare_part, work, 1U + reads_across, bars, error));
+    TRY(run_in_parallel(prepare_part, work, 1U + lacks_events, bars, error));
     const PlacedStep *steps = device_share(passing, plan->steps.bytes, plan->steps.size);
     FeatureWork common = {DEVICE_SHARE(passing, work->markets, market_count), work->request->set->count,
                           .table_series = plan->table_series};
     MarketSteps in_markets = {common, device_share(passing, work->pieces.bytes, work->pieces.size), plan->longest_lead,
                               (longest_piece(work) + plan->longest_lead + 15) / 16 * 16};
-    AcrossSteps across = {common, .market_count = market_count};
-    TRY(!reads_across || market_events_send(&work->events, passing, &across, error));
+    AcrossSteps across = work->request->events ? *work->request->events : (AcrossSteps){0};
+    across.work = common;
+    TRY(!lacks_events || market_events_send(&work->events, passing, &across, error));
     for (const FeaturePhase *phase = (const FeaturePhase *)plan->phases.bytes;
          (const char *)phase < plan->phases.bytes + plan->phases.size && device_is_sound(passing); phase++) {
         in_markets.work.steps = steps + phase->in_markets.first;

@@ -31,6 +31,10 @@ typedef struct {
     bool with_deviation;
     Device device;
     const uint32_t *groups; /* [traded market], each below their count; or NULL */
+
+    /* What is on the device already; or NULL. The second is from market_events_send, for markets with these times. */
+    const Bars *sent;
+    const AcrossSteps *events;
 } FeatureRequest;
 
 /* Computes unscaled values. The caller destroys `tables`, after a failure too. */

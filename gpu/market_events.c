@@ -96,7 +96,7 @@ static bool list_groups(MarketEvents *list, const FeatureRequest *request, Error
 }
 
 bool market_events_create(MarketEvents *list, const FeatureRequest *request, Error *error) {
-    *list = (MarketEvents){0};
+    *list = (MarketEvents){.market_count = request->market_count};
     return ALLOCATE(list->order, request->market_count, error) &&
            places_by_symbol(request->markets, request->market_count, list->order, error) &&
            (!request->groups || list_groups(list, request, error)) && list_events(list, request, error);
@@ -114,6 +114,7 @@ bool market_events_send(const MarketEvents *list, DeviceWork *work, AcrossSteps 
         }
     }
     bool ok = buffer_check(&runs, error);
+    step->market_count = list->market_count;
     step->run_count = (uint32_t)(runs.size / sizeof(EventRun));
     step->runs = device_copy(work, runs.bytes, runs.size);
     step->order = DEVICE_SHARE(work, list->order, step->market_count);

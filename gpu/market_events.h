@@ -9,6 +9,7 @@ typedef struct {
 } EventPart;
 
 typedef struct {
+    uint32_t market_count;
     uint32_t *order;
     GroupLink *links; /* NULL without groups */
     size_t part_count;
@@ -17,6 +18,6 @@ typedef struct {
 
 /* The caller destroys `list`, after a failure too. */
 MUST_CHECK bool market_events_create(MarketEvents *list, const FeatureRequest *request, Error *error);
-/* Fills in the step's order, links and runs, which may lie in `list`. */
+/* Fills in all of the step but its work. The arrays may lie in `list`. */
 MUST_CHECK bool market_events_send(const MarketEvents *list, DeviceWork *work, AcrossSteps *step, Error *error);
 void market_events_destroy(MarketEvents *list);

@@ -120,6 +120,7 @@ typedef struct {
     bool colour;      /* text may hold a terminal's colour codes */
     bool is_terminal; /* so a binary file is not sent to `output` */
     bool tables;      /* the result is to have its tables */
+    bool may_skip;    /* `progress` need not hear of every generation, which makes a committee's search faster */
 } EvotradeListener;
 
 void evotrade_listen(EvotradeRequest *request, const EvotradeListener *listener);

@@ -1,8 +1,15 @@
-/* The steps that compute features. */
+/* The steps that shuffle bars and compute their features. */
 #pragma once
 
 #include "data/features/across.h"
 #include "gpu/steps/tasks.h"
+
+STEP_FUNCTION void shuffle_bars(const Shuffling *a, size_t task, char *memory) {
+    const ShuffledColumn column = a->columns[task];
+    (void)memory;
+    FOR_EACH(i, 0, column.count)
+    column.shuffled[i] = (column.scales ? column.scales[i] : 1) * column.real[column.sources[i]];
+}
 
 STEP_FUNCTION float *series_of(const FeatureWork *work, uint32_t market, uint32_t series) {
     const MarketSeries *own = &work->markets[market];

@@ -7,6 +7,7 @@
 /* X(constant, function, arguments). The tasks of a step need nothing from each other.
  * A task of these is a loop, which a GPU shares among a block of threads. */
 #define LOOP_STEPS(X)                                      \
+    X(SHUFFLE_BARS, shuffle_bars, Shuffling)               \
     X(COMPUTE_IN_MARKETS, compute_in_markets, MarketSteps) \
     X(COMPUTE_ACROSS, compute_across, AcrossSteps)         \
     X(MEASURE_FEATURES, measure_features, Measuring)       \
@@ -31,6 +32,19 @@
 #define STEP_CONSTANT(constant, function, arguments) constant,
 /* Each back end has its own code for the last, which is where the time goes. */
 enum { SHARED_STEPS(STEP_CONSTANT) SCORE_SIGNALS, STEP_COUNT };
+
+typedef struct {
+    uint32_t count;
+    const uint32_t *sources;
+    const double *scales; /* NULL unless it holds prices */
+    const double *real;
+    double *shuffled;
+} ShuffledColumn;
+
+/* A task is a column. */
+typedef struct {
+    const ShuffledColumn *columns;
+} Shuffling;
 
 /* Features. A series has a float for each bar of a market, and is a feature, the deviation or a spare one. */
 

@@ -9,6 +9,8 @@
 #include "data/base/clock.h"
 #include "data/base/memory.h"
 #include "data/features/longer_bars.h"
+#include "gpu/market_events.h"
+#include "gpu/sent_bars.h"
 
 /* Noise stops at once, and a panel with edges goes on for longer the more bars it has. */
 uint32_t expected_generations(const SearchSettings *settings, double bars) {
@@ -184,15 +186,57 @@ bool trial_create(Trial *trial, Problem *problem, const Periods *periods, Random
     return true;
 }
 
-static bool shuffle_markets(Trial *trial, const Shuffler *shuffler, Error *error) {
+/* What all the shuffles of a problem share. */
+typedef struct {
+    Shuffler shuffler;
+    SentBars real;
+    MarketEvents events;
+    AcrossSteps sent_events;
+} Shuffles;
+
+static bool shuffles_create(Shuffles *shuffles, const Trial *trial, Error *error) {
+    const Problem *problem = trial->problem;
+    const Markets *markets = &problem->markets;
+    FeatureRequest request = strategy_feature_request(&problem->strategy, markets, problem->device);
+    TRY(shuffler_create(&shuffles->shuffler, markets->bars, trial->periods, markets->count, markets->input_count,
+                        error));
+    request.markets = shuffles->shuffler.kept;
+    return sent_bars_create(&shuffles->real, request.markets, request.market_count, problem->device, error) &&
+           (!feature_set_reads_across(request.set) ||
+            (market_events_create(&shuffles->events, &request, error) &&
+             market_events_send(&shuffles->events, &shuffles->real.memory, &shuffles->sent_events, error) &&
+             device_finish(&shuffles->real.memory, error)));
+}
+
+static void shuffles_destroy(Shuffles *shuffles) {
+    market_events_destroy(&shuffles->events);
+    sent_bars_destroy(&shuffles->real);
+    shuffler_destroy(&shuffles->shuffler);
+}
+
+/* The device makes its own from the real bars. The host needs them too, for the locks, costs and returns. */
+static bool shuffle_markets(Trial *trial, const Shuffles *shuffles, Error *error) {
+    const Shuffler *shuffler = &shuffles->shuffler;
     Random random = random_branch(random_stream(trial->problem->settings.seed, RANDOM_SHUFFLE), trial->shuffle);
+    BarOrigins origins = {0};
+    SentBars sent = {0};
     Bars *bars;
     TRY(ALLOCATE(bars, shuffler->market_count, error));
     trial->shuffled.bars = bars;
     trial->markets = &trial->shuffled;
-    return shuffler_draw(shuffler, random, bars, error) &&
-           markets_create(&trial->shuffled, bars, shuffler->market_count, &trial->strategy.terms, error) &&
-           strategy_features(&trial->tables, &trial->strategy, trial->markets, trial->problem->device, error);
+    bool ok = ALLOCATE(origins.sources, shuffler->bar_count, error) &&
+              ALLOCATE(origins.scales, shuffler->bar_count, error) &&
+              shuffler_draw(shuffler, random, bars, origins, error) &&
+              markets_create(&trial->shuffled, bars, shuffler->market_count, &trial->strategy.terms, error) &&
+              sent_bars_shuffle(&sent, &shuffles->real, origins, error);
+    FeatureRequest request = strategy_feature_request(&trial->strategy, trial->markets, trial->problem->device);
+    request.sent = sent.markets;
+    request.events = shuffles->sent_events.runs ? &shuffles->sent_events : NULL;
+    ok = ok && feature_tables_create(&trial->tables, &request, error);
+    sent_bars_destroy(&sent);
+    memory_free(origins.sources);
+    memory_free(origins.scales);
+    return ok;
 }
 
 static bool copy_features(Trial *trial, Error *error) {
@@ -210,7 +254,7 @@ typedef struct {
     Trial *trials;
     IndexedTask use;
     void *context;
-    Shuffler shuffler;
+    Shuffles shuffles;
 } Preparation;
 
 static bool prepare_trial(void *context, size_t index, Error *error) {
@@ -220,7 +264,7 @@ static bool prepare_trial(void *context, size_t index, Error *error) {
     bool on_device = problem->strategy.model->scorer->uses_device;
     trial->markets = &problem->markets;
     if (trial->shuffle)
-        TRY(shuffle_markets(trial, &work->shuffler, error));
+        TRY(shuffle_markets(trial, &work->shuffles, error));
     else if (problem->has_one_trial || on_device)
         trial->tables = problem->features;
     else
@@ -236,13 +280,11 @@ static bool prepare_trial(void *context, size_t index, Error *error) {
 }
 
 bool trials_prepare(Trial *trials, uint32_t count, IndexedTask use, void *context, Error *error) {
-    const Markets *markets = &trials->problem->markets;
     Preparation work = {trials, use, .context = context};
-    bool ok = (trials->shuffle ? shuffler_create(&work.shuffler, markets->bars, trials->periods, markets->count,
-                                                 markets->input_count, error)
+    bool ok = (trials->shuffle ? shuffles_create(&work.shuffles, trials, error)
                                : problem_compute_features(trials->problem, error)) &&
               run_in_parallel(prepare_trial, &work, count, count * trial_training_bars(trials), error);
-    shuffler_destroy(&work.shuffler);
+    shuffles_destroy(&work.shuffles);
     return ok;
 }
 

@@ -147,15 +147,15 @@ ShortText strategy_label(const Strategy *strategy) {
     return label;
 }
 
+FeatureRequest strategy_feature_request(const Strategy *strategy, const Markets *markets, Device device) {
+    return (FeatureRequest){
+        &strategy->features,           markets->bars, markets->count + markets->input_count, strategy->period,
+        strategy->model->is_portfolio, device,        .groups = markets->groups.numbers};
+}
+
 bool strategy_features(FeatureTables *tables, const Strategy *strategy, const Markets *markets, Device device,
                        Error *error) {
-    FeatureRequest request = {&strategy->features,
-                              markets->bars,
-                              markets->count + markets->input_count,
-                              strategy->period,
-                              strategy->model->is_portfolio,
-                              device,
-                              markets->groups.numbers};
+    FeatureRequest request = strategy_feature_request(strategy, markets, device);
     return feature_tables_create(tables, &request, error);
 }
 

@@ -126,7 +126,9 @@ typedef struct {
     double decided_at;   /* by clock_seconds, if the last period's targets were ready before the others'; or zero */
 } Decisions;
 
-/* The features that the strategy reads, unscaled. The caller destroys `tables`, after a failure too. */
+/* For the features that the strategy reads. */
+FeatureRequest strategy_feature_request(const Strategy *strategy, const Markets *markets, Device device);
+/* Those features, unscaled. The caller destroys `tables`, after a failure too. */
 MUST_CHECK bool strategy_features(FeatureTables *tables, const Strategy *strategy, const Markets *markets,
                                   Device device, Error *error);
 

@@ -88,7 +88,14 @@ bool shuffler_create(Shuffler *shuffler, const Bars *markets, const Periods *per
     TRY(ALLOCATE(shuffler->periods, shuffler->market_count, error) && create_timeline(shuffler, error));
     for (uint32_t m = 0; m < shuffler->market_count; m++)
         shuffler->periods[m] = m < count ? periods[m] : periods_of_input(&markets[m], markets, periods, count);
-    TRY(ALLOCATE(shuffler->times, shuffler->timeline.count, error));
+    TRY(ALLOCATE(shuffler->times, shuffler->timeline.count, error) &&
+        ALLOCATE(shuffler->kept, shuffler->market_count, error));
+    for (uint32_t m = 0; m < shuffler->market_count; m++) {
+        const Range *ranges = shuffler->periods[m].bars;
+        shuffler->kept[m] = markets[m];
+        shuffler->bar_count += shuffler->kept[m].count =
+            MAX(MAX(end_of(ranges[PERIOD_TRAIN]), end_of(ranges[PERIOD_VALIDATION])), 1);
+    }
     for (uint32_t place = 0; place < shuffler->timeline.count; place++) shuffler->times[place].place = place;
     if (markets->in_universe) return group_stretches(shuffler, error);
     for (uint32_t m = 0; m < shuffler->market_count; m++) group_market(shuffler, m);
@@ -99,6 +106,7 @@ bool shuffler_create(Shuffler *shuffler, const Bars *markets, const Periods *per
 void shuffler_destroy(Shuffler *shuffler) {
     timeline_destroy(&shuffler->timeline);
     memory_free(shuffler->times);
+    memory_free(shuffler->kept);
     memory_free(shuffler->periods);
     *shuffler = (Shuffler){0};
 }
@@ -114,7 +122,8 @@ static void draw_sources(const Shuffler *shuffler, Random random, uint32_t *sour
     }
 }
 
-static void copy_bar(Bars *to, uint32_t bar, const Bars *from, uint32_t source, double scale) {
+static void copy_bar(Bars *to, uint32_t bar, const Bars *from, uint32_t source, double scale, BarOrigins origins) {
+    if (origins.sources) origins.sources[bar] = source, origins.scales[bar] = scale;
     to->time[bar] = from->time[bar];
     to->close_time[bar] = from->close_time[bar];
     to->open[bar] = scale * from->open[source];
@@ -149,31 +158,34 @@ static bool may_change_places(const Shuffler *shuffler, uint32_t m, uint32_t bar
 
 /* `bar_at` is room for the market's bar at each place. It is all zero before and after. */
 static bool shuffle_market(const Shuffler *shuffler, uint32_t m, const uint32_t *sources, uint32_t *bar_at,
-                           Bars *shuffled, Error *error) {
+                           Bars *shuffled, BarOrigins origins, Error *error) {
     const Bars *bars = &shuffler->markets[m];
     Range train = shuffler->periods[m].bars[PERIOD_TRAIN], validation = shuffler->periods[m].bars[PERIOD_VALIDATION];
-    uint32_t count = MAX(MAX(end_of(train), end_of(validation)), 1);
+    uint32_t count = shuffler->kept[m].count;
     const uint32_t *rows = shuffler->timeline.rows[m];
     TRY(create_like(shuffled, bars, count, error));
     uint32_t first_moved = MAX(train.count ? train.first : validation.count ? validation.first : 1, 1);
-    for (uint32_t bar = 0; bar < first_moved; bar++) copy_bar(shuffled, bar, bars, bar, 1);
+    for (uint32_t bar = 0; bar < first_moved; bar++) copy_bar(shuffled, bar, bars, bar, 1, origins);
     for (uint32_t bar = first_moved; bar < count; bar++) bar_at[rows[bar - 1]] = bar;
     for (uint32_t bar = first_moved; bar < count; bar++) {
         uint32_t place = sources[rows[bar - 1]];
         while (!bar_at[place] || !may_change_places(shuffler, m, bar, bar_at[place])) place = sources[place];
         uint32_t source = bar_at[place];
-        copy_bar(shuffled, bar, bars, source, shuffled->close[bar - 1] / bars->close[source - 1]);
+        copy_bar(shuffled, bar, bars, source, shuffled->close[bar - 1] / bars->close[source - 1], origins);
     }
     for (uint32_t bar = first_moved; bar < count; bar++) bar_at[rows[bar - 1]] = 0;
     return true;
 }
 
-bool shuffler_draw(const Shuffler *shuffler, Random random, Bars *shuffled, Error *error) {
+bool shuffler_draw(const Shuffler *shuffler, Random random, Bars *shuffled, BarOrigins origins, Error *error) {
     uint32_t *sources = NULL, *bar_at = NULL;
     bool ok = ALLOCATE(sources, shuffler->timeline.count, error) && ALLOCATE(bar_at, shuffler->timeline.count, error);
     if (ok) draw_sources(shuffler, random, sources);
-    for (uint32_t m = 0; ok && m < shuffler->market_count; m++)
-        ok = shuffle_market(shuffler, m, sources, bar_at, &shuffled[m], error);
+    for (uint32_t m = 0; ok && m < shuffler->market_count; m++) {
+        ok = shuffle_market(shuffler, m, sources, bar_at, &shuffled[m], origins, error);
+        if (origins.sources)
+            origins = (BarOrigins){origins.sources + shuffled[m].count, origins.scales + shuffled[m].count};
+    }
     memory_free(sources);
     memory_free(bar_at);
     return ok;

@@ -21,6 +21,8 @@ typedef struct {
 typedef struct {
     uint32_t market_count; /* traded, and inputs */
     const Bars *markets;
+    Bars *kept;         /* views of them that end where the shuffles do */
+    size_t bar_count;   /* of those */
     Periods *periods;   /* an input's are its bars at the times of the traded markets' periods */
     Timeline timeline;  /* of every bar but each market's first */
     MovableTime *times; /* [timeline.count], by group */
@@ -32,5 +34,7 @@ MUST_CHECK bool shuffler_create(Shuffler *shuffler, const Bars *markets, const P
 void shuffler_destroy(Shuffler *shuffler);
 
 /* Fills shuffled[market_count], which start as {0}, with histories that end before the test period. The bars before
- * the first period stay as they are. The caller destroys the histories, after a failure too. */
-MUST_CHECK bool shuffler_draw(const Shuffler *shuffler, Random random, Bars *shuffled, Error *error);
+ * the first period stay as they are. The origins have room for `bar_count`, or are NULL. The caller destroys the
+ * histories, after a failure too. */
+MUST_CHECK bool shuffler_draw(const Shuffler *shuffler, Random random, Bars *shuffled, BarOrigins origins,
+                              Error *error);

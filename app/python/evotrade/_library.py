@@ -66,6 +66,7 @@ class Listener(ctypes.Structure):
         ("colour", c_bool),
         ("is_terminal", c_bool),
         ("tables", c_bool),
+        ("may_skip", c_bool),
     ]
 
 

@@ -170,7 +170,9 @@ class Request:
 
     def _ask(self, request: int, result: ctypes.c_void_p) -> Answer:
         on_message, on_progress = c.OnMessage(self._on_message), c.OnProgress(self._on_progress)
-        listener = c.Listener(message=on_message, progress=on_progress, spelling=c.AS_KEYWORDS, tables=True)
+        listener = c.Listener(
+            message=on_message, progress=on_progress, spelling=c.AS_KEYWORDS, tables=True, may_skip=True
+        )
         library.evotrade_listen(request, listener)
         library.evotrade_describe(request, encode(_call_as_written(self.command, self.arguments, self.keywords)))
         if self.command == "train":

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "data/base/parallel.h"
 #include "storage/database.h"
 
 static bool start_gpu(void *start, Error *error) { return gpu_start(((const HeadStart *)start)->gpu, error); }
@@ -29,12 +30,14 @@ void head_start_begin(HeadStart *start, const PriceSource *prices, const SearchS
     static const double TRAINING_SHARE = 0.6;
     const ReadOptions *options = &prices->options;
     bool reads_a_part = *options->symbols || *options->start || *options->end || *options->resample;
-    WorkEstimate work = search_work_estimate(settings, reads_a_part ? 1 : 1 + TRAINING_SHARE * guess_bars(prices), 1);
+    double bars = guess_bars(prices);
+    WorkEstimate work = search_work_estimate(settings, reads_a_part ? 1 : 1 + TRAINING_SHARE * bars, 1);
     Kernel kernel = MODELS[settings->model]->scorer->kernel;
     start->gpu = settings->hardware.gpu;
     if (backend_foresee(settings->hardware, kernel, work).backend == BACKEND_CUDA)
         background_start(&start->on_gpu, start_gpu, start);
-    if (access(database, F_OK) != 0) background_start(&start->on_schema, make_schema, start);
+    if (bars >= BARS_WORTH_THREADS && access(database, F_OK) != 0)
+        background_start(&start->on_schema, make_schema, start);
 }
 
 void head_start_wait(HeadStart *start) {

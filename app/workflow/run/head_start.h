@@ -1,5 +1,5 @@
-/* What other threads do while a run's prices are read: they start the GPU's driver, if the prices' size says that it
- * will be used, and make the schema of a database that is not there yet. */
+/* What other threads do while a run's prices are read, if their size makes it worthwhile: they start the GPU's driver,
+ * and make the schema of a database that is not there yet. */
 #pragma once
 
 #include "app/workflow/markets/reading.h"

@@ -87,13 +87,14 @@ static Stop stop_by_settings(const Runs *runs) {
     return stop_for(&runs->problem->settings, search_generation(runs->search), latest_best);
 }
 
-static bool run_generations(Runs *runs, Recorder *recorder, Watcher watch, void *context, Error *error) {
+static bool run_generations(Runs *runs, double step_seconds, Watcher watch, void *context, Error *error) {
+    Recorder *recorder = runs->recorder;
     static const double DISK_BYTES_A_SECOND = 2e8;
     const SearchSettings *settings = &runs->problem->settings;
     double started = clock_seconds(), saved_at = started, saving_cost = 0;
     runs->stop = stop_by_settings(runs);
     for (uint32_t done = 0; runs->stop == STOP_NOT_YET;) {
-        TRY(search_step(runs->search, fmin(STEP_SECONDS, settings->checkpoint_interval), error) &&
+        TRY(search_step(runs->search, fmin(step_seconds, settings->checkpoint_interval), error) &&
             record_step(recorder, error));
         done += search_last_step(runs->search).count;
         double now = clock_seconds();
@@ -117,7 +118,7 @@ static bool run_generations(Runs *runs, Recorder *recorder, Watcher watch, void 
 
 static bool flush(void *recorder, Error *error) { return recorder_flush(recorder, error); }
 
-bool runs_evolve(Runs *runs, Watcher watch, void *context, Error *error) {
+bool runs_evolve(Runs *runs, double step_seconds, Watcher watch, void *context, Error *error) {
     int64_t *ids;
     TRY(ALLOCATE(ids, runs->count, error));
     for (uint32_t t = 0; t < runs->count; t++) ids[t] = runs->runs[t].id;
@@ -125,7 +126,7 @@ bool runs_evolve(Runs *runs, Watcher watch, void *context, Error *error) {
     if (ok) recorder_follow(runs->recorder, &runs->writing_bars);
     runs->threads = omp_get_max_threads();
     omp_set_num_threads(threads_beside_writer());
-    ok = ok && run_generations(runs, runs->recorder, watch, context, error);
+    ok = ok && run_generations(runs, step_seconds, watch, context, error);
     if (ok) background_start(&runs->writing_search, flush, runs->recorder);
     memory_free(ids);
     return ok;

@@ -67,7 +67,7 @@ MUST_CHECK bool runs_wait_for_database(Runs *runs, Error *error);
 typedef bool (*Watcher)(void *context, const Runs *runs, uint32_t generations_done, double seconds);
 /* Steps the search until it should stop, storing each generation and a last checkpoint. The last of that is
  * written while the caller goes on. */
-MUST_CHECK bool runs_evolve(Runs *runs, Watcher watch, void *context, Error *error);
+MUST_CHECK bool runs_evolve(Runs *runs, double step_seconds, Watcher watch, void *context, Error *error);
 
 /* After search_take_strategies. */
 void runs_end_search(Runs *runs);

@@ -108,7 +108,8 @@ static bool evolve_and_finish(Messages *messages, Runs *run, Judging judging, Er
     double started = clock_seconds();
     uint32_t before = search_generation(run->search);
     size_t earlier_warnings = messages->warnings.count;
-    TRY(runs_evolve(run, report_progress, messages, error));
+    bool hears_each = messages->listener.progress && !messages->listener.may_skip;
+    TRY(runs_evolve(run, hears_each ? 0 : STEP_SECONDS, report_progress, messages, error));
     say_note(messages, "Evolved %u generations in %s", run->trials->generations - before,
              format_duration(clock_seconds() - started).text);
     messages->interrupted = run->stop == STOP_SIGNAL;

@@ -220,7 +220,7 @@ static bool stop_folds(const Runs *runs, Error *error) {
 
 static bool run_group(Group *group, Error *error) {
     Runs *runs = &group->runs;
-    TRY(start(group, error) && runs_evolve(runs, watch_generation, group, error));
+    TRY(start(group, error) && runs_evolve(runs, STEP_SECONDS, watch_generation, group, error));
     if (runs->stop == STOP_SIGNAL)
         return runs_wait_for_database(runs, error) && database_begin(runs->database, error) &&
                database_end(runs->database, stop_folds(runs, error), error);

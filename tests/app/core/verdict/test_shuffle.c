@@ -25,7 +25,7 @@ static int set_up(void **state) {
         markets->funding[t] = 1e-6 * t;
     }
     assert_ok(shuffler_create(&shuffler, markets, PERIODS, 2, 0, &error), error);
-    assert_ok(shuffler_draw(&shuffler, random_stream(1, RANDOM_SHUFFLE), shuffled, &error), error);
+    assert_ok(shuffler_draw(&shuffler, random_stream(1, RANDOM_SHUFFLE), shuffled, (BarOrigins){0}, &error), error);
     return 0;
 }
 
@@ -87,7 +87,7 @@ static void draw_again(uint32_t traded_count) {
     shuffler_destroy(&shuffler);
     destroy_both(shuffled);
     assert_ok(shuffler_create(&shuffler, markets, PERIODS, traded_count, 2 - traded_count, &error), error);
-    assert_ok(shuffler_draw(&shuffler, random_stream(2, RANDOM_SHUFFLE), shuffled, &error), error);
+    assert_ok(shuffler_draw(&shuffler, random_stream(2, RANDOM_SHUFFLE), shuffled, (BarOrigins){0}, &error), error);
 }
 
 static void an_input_moves_with_the_traded_markets_and_ends_before_the_test(void **state) {
@@ -120,7 +120,8 @@ static void a_bar_is_equally_likely_anywhere_in_its_period(void **state) {
     int counts[80] = {0};
     for (uint64_t seed = 0; seed < 1600; seed++) {
         destroy_both(shuffled);
-        assert_ok(shuffler_draw(&shuffler, random_stream(seed, RANDOM_SHUFFLE), shuffled, &error), error);
+        assert_ok(shuffler_draw(&shuffler, random_stream(seed, RANDOM_SHUFFLE), shuffled, (BarOrigins){0}, &error),
+                  error);
         assert_in_range(source_of(0, 319), 240, 319);
         counts[source_of(0, 319) - 240]++;
     }
@@ -152,7 +153,8 @@ static void in_a_universe_members_bars_move_among_themselves_and_mostly_together
         }
         periods[m] = (Periods){{{1, bars->count - 1}}};
     }
-    assert_ok(shuffler_create(&own, panel, periods, MARKETS, 0, &error) && shuffler_draw(&own, random, drawn, &error),
+    assert_ok(shuffler_create(&own, panel, periods, MARKETS, 0, &error) &&
+                  shuffler_draw(&own, random, drawn, (BarOrigins){0}, &error),
               error);
     double moved = 0, members = 0, together = 0, pairs = 0;
     for (uint32_t m = 0; m < MARKETS; m++) {
