@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times a committee's fit on an index beside ridge regression, LightGBM and an MLP, and then its larger jobs.
+"""Times a committee's fit on an index beside ridge regression, LightGBM, XGBoost and an MLP, and then its larger jobs.
 
 The peers are timed from ready features to forecasts, and evotrade from bars in memory to targets. Every entrant finds
 the GPU already started, and one scorer gives each one's Sharpe ratio."""
@@ -15,6 +15,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -35,14 +36,28 @@ def ridge(inputs: Array, labels: Array) -> Array:
     return host(inputs @ xp.linalg.solve(gram, known.T @ labels))
 
 
+def tree_count(labels: Array) -> int:
+    return int(np.clip(len(labels) / 1000, 50, 600))
+
+
 def lightgbm(inputs: Array, labels: Array) -> Array:
     import lightgbm
 
     settings = dict(learning_rate=0.03, num_leaves=64, min_data_in_leaf=1000, feature_fraction=0.3, max_bin=63)
     settings |= dict(bagging_fraction=0.5, bagging_freq=1, lambda_l2=500, num_threads=os.cpu_count() or 1, verbose=-1)
-    rounds = int(np.clip(len(labels) / 1000, 50, 600))
-    model = lightgbm.train(settings, lightgbm.Dataset(inputs[: len(labels)], labels), rounds)
+    model = lightgbm.train(settings, lightgbm.Dataset(inputs[: len(labels)], labels), tree_count(labels))
     return model.predict(inputs, num_threads=settings["num_threads"])
+
+
+def xgboost(inputs: Array, labels: Array) -> Array:
+    """LightGBM's settings, on the GPU."""
+    import xgboost
+
+    settings = dict(eta=0.03, max_leaves=64, max_depth=0, min_child_weight=1000, colsample_bytree=0.3, subsample=0.5)
+    settings |= {"lambda": 500, "max_bin": 63}
+    known = xgboost.QuantileDMatrix(inputs[: len(labels)], labels, max_bin=settings["max_bin"])
+    model = xgboost.train({**settings, "device": "cuda"}, known, tree_count(labels))
+    return host(model.inplace_predict(inputs))
 
 
 def mlp(inputs: Array, labels: Array) -> Array:
@@ -69,7 +84,9 @@ def mlp(inputs: Array, labels: Array) -> Array:
 
 
 def time_peers(problem: IndexProblem) -> None:
-    peers: list[Callable[[Array, Array], Array]] = [ridge, lightgbm, *[mlp] * (xp is not np)]
+    peers: list[Callable[[Array, Array], Array]] = [ridge, lightgbm]
+    if xp is not np:
+        peers += [mlp, xgboost] if find_spec("xgboost") else [mlp]
     labels = problem.labels()
     for peer in peers:
         given = [host(part) if peer is lightgbm else part for part in (problem.inputs, labels)]
@@ -83,9 +100,10 @@ def time_peers(problem: IndexProblem) -> None:
 def time_fits(binary: Path, index: Path, config: Path, problem: IndexProblem) -> None:
     for backend in ("cuda", "cpu")[xp is np :]:
         command = "bench", index, "--config", config, "--backend", backend, "--json"
-        benches = [json.loads(run(binary, *command).output) for _ in range(3 if backend == "cuda" else 1)]
+        benches = [json.loads(run(binary, *command).output) for _ in range(5 if backend == "cuda" else 1)]
         bench = sorted(benches, key=lambda bench: bench["job"]["seconds"]["fit"])[len(benches) // 2]
         print(f"{bench['job']['seconds']['fit']:7.2f} s  the fit on {bench['hardware']}")
+        print("  each:", *(f"{one['job']['seconds']['fit']:.3f} s, {one['job']['busy_share']:.0%} busy;" for one in benches))
         print(json.dumps(json.loads(json.dumps(bench["job"]), parse_float=lambda text: float(f"{float(text):.3g}"))))
     for seed in (1, 2, 3):
         database = config.with_name(f"{seed}.db")

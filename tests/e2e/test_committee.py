@@ -40,13 +40,15 @@ def members_of(evotrade, db="evotrade.db"):
 @pytest.mark.sanitized
 def test_any_threads_vectors_and_a_resume_store_the_same_rows(evotrade, table):
     run = train(evotrade, table, "--backend", "cpu", "--threads", 1)
-    train(evotrade, table, "--db", "threads", "--backend", "cpu", "--threads", 3, env={"OMP_WAIT_POLICY": "passive"})
-    train(evotrade, table, "--db", "halves", "--generations", 2)
+    for threads in (3, 20):  # uneven crews, and too few islands to go apart
+        flags = ["--db", f"on-{threads}", "--backend", "cpu", "--threads", threads]
+        train(evotrade, table, *flags, env={"OMP_WAIT_POLICY": "passive"})
+    train(evotrade, table, "--db", "halves", "--generations", 2, "--checkpoint-interval", 0)
     evotrade("resume", "--db", "halves", "--generations", 5, "--backend", "cpu", "--vectors", "portable")
     expected = rows_of(evotrade, "evotrade.db")
     assert run["verdict"] == "edge" and len(expected["fitness"]) == 8 * 24 * 5
     assert sum(weight for _, weight, *_ in members_of(evotrade)) == pytest.approx(1)
-    assert rows_of(evotrade, "threads") == expected == rows_of(evotrade, "halves")
+    assert rows_of(evotrade, "on-3") == rows_of(evotrade, "on-20") == expected == rows_of(evotrade, "halves")
 
 
 @pytest.mark.parametrize("backends", [("cpu", "cpu"), ("cuda", "cpu"), ("cpu", "cuda")])

@@ -15,6 +15,12 @@ from portfolio import Costs
 
 DAYS = make_panel(5, 900)
 HOURS = make_panel(4, 900, step=timedelta(hours=1))
+# One market is suspended from long before the test period, and returns in it on a day when the others are shut.
+SUSPENDED = [
+    row
+    for row in make_panel(4, 900, ragged=False)
+    if (not "2001-05" < row.time < "2002-03-11" if row.symbol == "M001" else row.time[:10] != "2002-03-11")
+]
 SEARCH = ["--islands", 8, "--population", 32, "--generations", 6]
 COMMITTEE = ["--model", "committee", *SEARCH, "--add-features", "move:2,move:3"]
 PAID = ["--fee", "1bp", "--slippage", "1bp", "--carry-short", "2%", "--spread", "spread", "--funding", "funding"]
@@ -24,6 +30,7 @@ RUNS = {
     "neutral-with-costs": (DAYS, [*COMMITTEE, "--positions", "neutral", *PAID]),
     "long-only-at-its-cap": (DAYS, [*COMMITTEE, "--positions", "long-only", "--max-leverage", 0.3]),
     "hedged-and-capped": (DAYS, [*COMMITTEE, *GROUPED, "--hedge", "beta,groups", "--max-position", "5%"]),
+    "back-from-a-suspension": (SUSPENDED, [*COMMITTEE, "--positions", "neutral", "--buffer", "1%"]),
     "near-a-benchmark": (DAYS, [*COMMITTEE, "--positions", "long-only", "--benchmark", "equal"]),
     "an-input": (DAYS, [*COMMITTEE, "--inputs", "M004", "--features", "move:1,of:M004:move:2", "--window", 3]),
     "a-session": (HOURS, [*COMMITTEE, "--fee", "1bp", "--session", "07:00-16:00", "--session-zone", "Europe/Berlin"]),

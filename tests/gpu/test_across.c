@@ -8,7 +8,7 @@
 #include "gpu/feature_tables.h"
 #include "tests/support/check.h"
 
-enum { MOST_MARKETS = 50, DAYS = 200 };
+enum { MOST_MARKETS = 50, DAYS = 1000 }; /* enough bars for the rows to be listed in parts */
 
 static Error error;
 static Bars markets[MOST_MARKETS];
@@ -140,8 +140,8 @@ static void add_ragged_markets(uint32_t changed_day) {
 
 /* Some market has a bar on every day, so bars are days. */
 static double latest_known(const Bars *other, const Bars *own, uint32_t bar) {
-    uint32_t closed = 0;
-    while (closed < other->count && other->close_time[closed] <= own->close_time[bar]) closed++;
+    uint32_t closed =
+        bars_first_from(&(Bars){.count = other->count, .time = other->close_time}, own->close_time[bar] + 1);
     bool counts = closed > 0 && own->time[bar] - other->time[closed - 1] <= 5 * MICROSECONDS_A_DAY;
     return counts ? (float)other->extras->values[closed - 1] : NAN;
 }

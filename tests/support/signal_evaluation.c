@@ -3,9 +3,11 @@
 
 #include "app/core/evolution/variation.h"
 #include "app/core/search/search.h"
+#include "app/core/verdict/shuffle.h"
 #include "app/workflow/settings/settings.h"
 #include "data/base/memory.h"
 #include "gpu/scalar_evaluator.h"
+#include "gpu/sent_bars.h"
 #include "gpu/signal_scores.h"
 #include "tests/support/check.h"
 #include "tests/support/evaluation.h"
@@ -372,6 +374,60 @@ static void grown_destroy(Grown *grown) {
     memory_free(grown->features);
 }
 
+static void assert_sent(DeviceWork *work, const double *sent, const double *expected, uint32_t count) {
+    Error error;
+    double *found;
+    assert_ok(ALLOCATE(found, count, &error), error);
+    device_read(work, found, sent, count * sizeof *found);
+    assert_ok(device_finish(work, &error), error);
+    assert_memory_equal(found, expected, count * sizeof *found);
+    memory_free(found);
+}
+
+static void a_shuffle_on_the_device_has_the_bits_of_the_hosts(void **state) {
+    (void)state;
+    enum { COUNT = 3 };
+    Error error;
+    Bars real[COUNT], shuffled[COUNT] = {{0}};
+    Periods periods[COUNT];
+    Shuffler shuffler;
+    BarOrigins origins = {0};
+    SentBars sent_real, sent;
+    for (uint32_t m = 0; m < COUNT; m++) {
+        make_walk(&real[m], m, 700 - 100 * m, 0, 2);
+        periods[m] = (Periods){{{20, 600 - 100 * m}}};
+    }
+    assert_ok(bars_add_extra(&real[1], "x", &error), error);
+    for (uint32_t bar = 0; bar < real[1].count; bar++) real[1].extras->values[bar] = bar / 3.0;
+    assert_ok(shuffler_create(&shuffler, real, periods, COUNT, 0, &error) &&
+                  ALLOCATE(origins.sources, shuffler.bar_count, &error) &&
+                  ALLOCATE(origins.scales, shuffler.bar_count, &error) &&
+                  shuffler_draw(&shuffler, random_stream(1, RANDOM_SHUFFLE), shuffled, origins, &error),
+              error);
+    assert_ok(sent_bars_create(&sent_real, shuffler.kept, COUNT, under_test, &error), error);
+    assert_ok(sent_bars_shuffle(&sent, &sent_real, origins, &error), error);
+    assert_sent(&sent.memory, sent.markets[1].extras->values, shuffled[1].extras->values, shuffled[1].count);
+    for (uint32_t m = 0; m < COUNT; m++) {
+        const Bars *own = &sent.markets[m], *host = &shuffled[m];
+        const double *columns[][2] = {{own->open, host->open},
+                                      {own->high, host->high},
+                                      {own->low, host->low},
+                                      {own->close, host->close},
+                                      {own->volume, host->volume}};
+        assert_int_equal(own->count, 620 - 100 * m);
+        assert_memory_not_equal(host->close, real[m].close, own->count * sizeof(double));
+        for (size_t i = 0; i < COUNT_OF(columns); i++)
+            assert_sent(&sent.memory, columns[i][0], columns[i][1], own->count);
+        bars_destroy(&real[m]);
+        bars_destroy(&shuffled[m]);
+    }
+    sent_bars_destroy(&sent);
+    sent_bars_destroy(&sent_real);
+    shuffler_destroy(&shuffler);
+    memory_free(origins.sources);
+    memory_free(origins.scales);
+}
+
 static Hardware hardware_under_test;
 
 static void every_step_of_a_committee_has_the_bits_of_the_plainest_code(void **state) {
@@ -420,6 +476,7 @@ int test_signals_on(Hardware hardware) {
         cmocka_unit_test(jobs_of_any_size_on_ragged_panels_share_a_launch),
         cmocka_unit_test(empty_deep_and_oversized_signal_networks_match_the_scalar_code),
         cmocka_unit_test(one_plane_or_hundreds_match_the_scalar_code),
+        cmocka_unit_test(a_shuffle_on_the_device_has_the_bits_of_the_hosts),
         cmocka_unit_test(every_step_of_a_committee_has_the_bits_of_the_plainest_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
