@@ -14,9 +14,9 @@ typedef struct {
     Error *error;
 } Queue;
 
-static void take_tasks(Queue *queue) {
+static void take_tasks(Queue *queue, bool is_caller) {
     locale_t own = uselocale(queue->locale);
-    for (size_t index; (index = queue->next++) < queue->end;) {
+    for (size_t index = is_caller ? 0 : queue->next++; index < queue->end; index = queue->next++) {
         Error error;
         if (queue->task(queue->context, index, &error)) continue;
 #pragma omp critical(first_failure) /* an unnamed one is shared with the calling program */
@@ -32,9 +32,9 @@ static void take_tasks(Queue *queue) {
 static void share_with_team(Queue *queue, size_t count) {
     for (size_t helpers = MIN(count, (size_t)omp_get_num_threads()) - 1; helpers > 0; helpers--) {
 #pragma omp task
-        take_tasks(queue);
+        take_tasks(queue, false);
     }
-    take_tasks(queue);
+    take_tasks(queue, true);
 #pragma omp taskwait
 }
 
@@ -44,14 +44,15 @@ int threads_beside_writer(void) {
 }
 
 bool run_in_parallel(IndexedTask task, void *context, size_t count, double bars, Error *error) {
-    Queue queue = {.task = task, .context = context, .locale = uselocale((locale_t)0), .end = count, .error = error};
+    Queue queue = {
+        .task = task, .context = context, .locale = uselocale((locale_t)0), .next = 1, .end = count, .error = error};
     if (count < 2 || bars < BARS_WORTH_THREADS) {
-        take_tasks(&queue);
+        take_tasks(&queue, true);
     } else if (omp_in_parallel()) {
         share_with_team(&queue, count);
     } else {
 #pragma omp parallel
-        take_tasks(&queue);
+        take_tasks(&queue, omp_get_thread_num() == 0);
     }
     return queue.end == count;
 }

@@ -11,9 +11,9 @@ enum { BARS_WORTH_THREADS = 20000, MANY_BARS = BARS_WORTH_THREADS };
 
 typedef bool (*IndexedTask)(void *context, size_t index, Error *error);
 
-/* Starts the task for each index below `count`, in that order and in the caller's locale. A task may call this too.
- * The error is that of the lowest index to fail, whatever the threads; later ones may not run.
- * Little work, counted in bars, stays on the caller's thread. */
+/* Starts the task for each index below `count`, in that order and in the caller's locale. The first is on the caller's
+ * thread. A task may call this too. The error is that of the lowest index to fail, whatever the threads; later ones may
+ * not run. Little work, counted in bars, stays on the caller's thread. */
 MUST_CHECK bool run_in_parallel(IndexedTask task, void *context, size_t count, double bars, Error *error);
 
 /* How many threads a search takes. One that shares its core with the database's writer holds up all the others. */

@@ -21,6 +21,13 @@ SUSPENDED = [
     for row in make_panel(4, 900, ragged=False)
     if (not "2001-05" < row.time < "2002-03-11" if row.symbol == "M001" else row.time[:10] != "2002-03-11")
 ]
+# All share one factor, and the last market is still warming up as the test period starts.
+COMMON = {row.time: row.close for row in make_panel(7, 900, ragged=False) if row.symbol == "M006"}
+LATE = [
+    row._replace(**{price: getattr(row, price) * COMMON[row.time] for price in ("open", "high", "low", "close")})
+    for row in make_panel(6, 900, ragged=False)
+    if row.symbol != "M005" or row.time > "2001-09"
+]
 SEARCH = ["--islands", 8, "--population", 32, "--generations", 6]
 COMMITTEE = ["--model", "committee", *SEARCH, "--add-features", "move:2,move:3"]
 PAID = ["--fee", "1bp", "--slippage", "1bp", "--carry-short", "2%", "--spread", "spread", "--funding", "funding"]
@@ -31,6 +38,7 @@ RUNS = {
     "long-only-at-its-cap": (DAYS, [*COMMITTEE, "--positions", "long-only", "--max-leverage", 0.3]),
     "hedged-and-capped": (DAYS, [*COMMITTEE, *GROUPED, "--hedge", "beta,groups", "--max-position", "5%"]),
     "back-from-a-suspension": (SUSPENDED, [*COMMITTEE, "--positions", "neutral", "--buffer", "1%"]),
+    "a-late-listing": (LATE, COMMITTEE),
     "near-a-benchmark": (DAYS, [*COMMITTEE, "--positions", "long-only", "--benchmark", "equal"]),
     "an-input": (DAYS, [*COMMITTEE, "--inputs", "M004", "--features", "move:1,of:M004:move:2", "--window", 3]),
     "a-session": (HOURS, [*COMMITTEE, "--fee", "1bp", "--session", "07:00-16:00", "--session-zone", "Europe/Berlin"]),
@@ -98,15 +106,16 @@ def test_predict_on_prefixes_the_json_and_the_c_give_the_stored_targets(evotrade
             compiled.library.evotrade_start_flat(compiled.state)
         bars = {row.symbol: (Bar(time, *row[2:7]), [getattr(row, c.decode()) for c in columns if c]) for row in own}
         signals[time] = compiled.step_markets(bars)
-    assert {time: {market: own["target"] for market, own in signals[time].items()} for time in expected} == expected
+    for time, stored in expected.items():  # a market that is warming up has none
+        assert {market: own["target"] for market, own in signals[time].items()} == dict.fromkeys(signals[time], 0) | stored
 
     for index, time in enumerate(list(expected)[::13]):
         prefix = write_panel(evotrade.folder / "prefix.csv", (row for row in rows if row.time <= time))
         told = evotrade.json("predict", prefix, "--since", since, *["--strategy", "strategy.json"] * (index % 2))
         closed = {market["market"]: market for market in told["markets"] if market["time"] == time}
         assert {market: own["target"] for market, own in closed.items()} == expected[time]
-        for market, signal in signals[time].items():
-            assert {key: closed[market][key] for key in signal} == signal
+        for market, own in closed.items():
+            assert {key: own[key] for key in signals[time][market]} == signals[time][market]
 
 
 def test_a_market_that_is_suspended_for_a_month_keeps_its_share_of_the_cap(evotrade):

@@ -31,7 +31,7 @@ static bool replay(const PreparedWorkload *prepared, const Genome *genome, Figur
     Replay replayed = {0};
     bool ok = ensemble_of_one(&strategy.ensemble, genome, error) &&
               traded_bars_create(&traded, &problem->markets, &prepared->periods.bars[PERIOD_TRAIN], error) &&
-              strategy_decide(&decisions, &strategy, &problem->markets, &problem->features, &traded, 1, NULL,
+              strategy_decide(&decisions, &strategy, &problem->markets, &problem->features, NULL, &traded, 1, NULL,
                               (Hardware){.vectors = VECTORS_PORTABLE}, error) &&
               replay_run(&replayed, &problem->markets, &decisions.targets, KEEP_CURVES, error);
     *figures = replayed.figures;

@@ -48,7 +48,8 @@ static bool decide_market(void *context, size_t market, Error *error) {
 }
 
 static bool decide(Decisions *decisions, uint32_t period_count, const Strategy *strategy, const Markets *markets,
-                   const FeatureTables *tables, Hardware hardware, Error *error) {
+                   const FeatureTables *tables, const RiskHistory *risk, Hardware hardware, Error *error) {
+    (void)risk;
     Packer packer = {0};
     bool ok = packer_pack(&packer, &strategy->ensemble.members->genome, 1, error);
     for (Decisions *period = decisions; ok && period < decisions + period_count; period++) {

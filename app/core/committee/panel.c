@@ -22,12 +22,11 @@ static const double BARS_A_COST = 25, LONGEST_HORIZON = 250;
 /* The host's side of what goes to the device. */
 typedef struct {
     TrainingPanel *training;
-    const Trial *trial;
+    Trial *trial;
     const Markets *markets;
     const Range *ranges;
     float *const *deviations;
     Timeline rows;
-    RiskHistory risk;
     uint32_t *first_of_market; /* [markets + 1], in `slots_by_market` */
     uint32_t *slots_by_market, *block_of_slot, *market_of_slot, *later, *bars;
     float *earned, *root_holding;
@@ -222,9 +221,9 @@ static void measure_returns(const Building *work) {
 /* A block keeps the model of its first row. With no factors, the markets' mean is the one. */
 static void fill_factors(const Building *work, uint32_t block, uint32_t *index_of, float *loadings, float *strengths) {
     const TrainingPanel *training = work->training;
-    const RiskModel *model = risk_model_at(&work->risk, work->rows.time[(size_t)block * BLOCK_ROWS]);
+    const RiskModel *model = risk_model_at(&work->trial->risk, work->rows.time[(size_t)block * BLOCK_ROWS]);
     size_t first = training->blocks[block].first_slot, end = training->blocks[block + 1].first_slot,
-           width = training->trading.factor_count, factors = work->risk.factors;
+           width = training->trading.factor_count, factors = work->trial->risk.factors;
     double live = (double)(end - first), rho = training->correlation;
     for (size_t k = 0; k < width; k++) strengths[block * width + k] = model && k < factors ? model->strengths[k] : 1;
     if (factors == 0) strengths[block * width] = (float)((1 - rho + rho * fmax(live, 1)) / (1 - rho));
@@ -243,9 +242,9 @@ static RiskShape shape_of_block(const Building *work, uint32_t block, const floa
     Positions positions = tilt_positions(&training->limits);
     size_t first = training->blocks[block].first_slot, end = training->blocks[block + 1].first_slot,
            width = training->trading.factor_count;
-    uint32_t factors = MIN(work->risk.factors, training->trading.factor_count);
+    uint32_t factors = MIN(work->trial->risk.factors, training->trading.factor_count);
     LoadingSums sums[MOST_FACTORS] = {0};
-    if (work->risk.factors == 0) return even_risk_shape(positions, training->correlation, (double)(end - first));
+    if (work->trial->risk.factors == 0) return even_risk_shape(positions, training->correlation, (double)(end - first));
     for (const float *own = loadings + first * width; own < loadings + end * width; own += width)
         for (uint32_t k = 0; k < factors; k++)
             sums[k] = (LoadingSums){sums[k].sum + own[k], sums[k].squares + (double)own[k] * own[k]};
@@ -389,10 +388,12 @@ static bool fill_cells(Building *work, Error *error) {
 /* Neither part needs the other. */
 static bool build_part(void *context, size_t part, Error *error) {
     Building *work = context;
-    const Trial *trial = work->trial;
+    Trial *trial = work->trial;
     RiskSource source = {work->markets, work->deviations, trial->strategy.period,
                          trial->problem->settings.portfolio.factors, trial->tables.memory.device};
-    return part ? risk_history_create(&work->risk, &source, work->ranges, error) : fill_cells(work, error);
+    if (part == 0) return fill_cells(work, error);
+    risk_history_destroy(&trial->risk);
+    return risk_history_create(&trial->risk, &source, error);
 }
 
 static bool build(Building *work, Error *error) {
@@ -401,7 +402,7 @@ static bool build(Building *work, Error *error) {
     return fill_inputs(work, error);
 }
 
-bool training_panel_create(TrainingPanel *training, const Trial *trial, Error *error) {
+bool training_panel_create(TrainingPanel *training, Trial *trial, Error *error) {
     Building work = {training, trial, trial->markets, trial->ranges[PERIOD_TRAIN],
                      .deviations = trial->tables.deviations};
     *training = (TrainingPanel){.memory.device = trial->tables.memory.device, .market_count = trial->markets->count};
@@ -421,7 +422,6 @@ bool training_panel_create(TrainingPanel *training, const Trial *trial, Error *e
                      work.earned,          work.root_holding};
     for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);
     timeline_destroy(&work.rows);
-    risk_history_destroy(&work.risk);
     return ok;
 }
 

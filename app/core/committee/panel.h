@@ -26,7 +26,7 @@ typedef struct {
     double correlation, least_deviation;
 } TrainingPanel;
 
-/* For a trial that has its unscaled tables and its scaling. Its aim and rewards are zero. The caller destroys
- * `training`, after a failure too. */
-MUST_CHECK bool training_panel_create(TrainingPanel *training, const Trial *trial, Error *error);
+/* For a trial that has its unscaled tables and its scaling, and is given its risk history. The aim and rewards are
+ * zero. The caller destroys `training`, after a failure too. */
+MUST_CHECK bool training_panel_create(TrainingPanel *training, Trial *trial, Error *error);
 void training_panel_destroy(TrainingPanel *training);

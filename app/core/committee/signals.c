@@ -70,6 +70,8 @@ typedef struct {
     const Markets *markets;
     const FeatureTables *tables;
     DeviceWork device;
+    const RiskHistory *risk;
+    RiskHistory own_risk;
     Portfolio portfolio;
     Buffer pieces;
     SignalSeries *series;
@@ -136,31 +138,40 @@ static bool keep_signals(Targets *targets, const SignalSeries *series, Error *er
     return true;
 }
 
-/* Neither part needs the other. */
+/* No part needs another. */
 static bool prepare_part(void *context, size_t part, Error *error) {
     Deciding *work = context;
     const Strategy *strategy = work->strategy;
     const Sizing *sizing = &strategy->ensemble.sizing;
-    RiskSource risk = {work->markets, work->tables->deviations, strategy->period, sizing->factors, work->device.device};
-    return part ? portfolio_create(&work->portfolio,
-                                   (PortfolioSource){sizing, work->series, &strategy->ensemble.calm, risk}, error)
-                : find_signals(work, error);
+    float *const *deviations = work->tables->deviations;
+    if (part == 0) return find_signals(work, error);
+    if (part == 1)
+        return portfolio_create(&work->portfolio,
+                                (PortfolioSource){sizing, work->markets, work->series, deviations, work->risk,
+                                                  &strategy->ensemble.calm, strategy->period},
+                                error);
+    return risk_history_create(
+        &work->own_risk,
+        &(RiskSource){work->markets, deviations, strategy->period, sizing->factors, work->device.device}, error);
 }
 
 bool committee_decide(Decisions *decisions, uint32_t period_count, const Strategy *strategy, const Markets *markets,
-                      const FeatureTables *tables, Hardware hardware, Error *error) {
+                      const FeatureTables *tables, const RiskHistory *risk, Hardware hardware, Error *error) {
     Deciding work = {strategy, markets, tables, .device.device = tables->memory.device};
     Targets *periods[PERIOD_COUNT];
     Decisions *latest = &decisions[period_count - 1];
     work.device.device.vectors = hardware.vectors;
+    work.risk = risk ? risk : &work.own_risk;
     for (uint32_t p = 0; p < period_count; p++) periods[p] = &decisions[p].targets;
     bool ok = ALLOCATE(latest->leeways, markets->count, error) && list_bars(&work, decisions, period_count, error) &&
-              run_in_parallel(prepare_part, &work, 2, (double)(work.pieces.size / sizeof(Piece)) * BLOCK_ROWS, error);
+              run_in_parallel(prepare_part, &work, risk ? 2 : 3,
+                              (double)(work.pieces.size / sizeof(Piece)) * BLOCK_ROWS, error);
     LastSizes last = {latest->leeways, 0};
     ok = ok && portfolio_size(&work.portfolio, periods, period_count, &last, error);
     latest->decided_at = last.found_at;
     for (uint32_t p = 0; ok && p < period_count; p++) ok = keep_signals(periods[p], work.series, error);
     portfolio_destroy(&work.portfolio);
+    risk_history_destroy(&work.own_risk);
     device_release(&work.device);
     buffer_destroy(&work.pieces);
     void *owned[] = {work.series, work.signals, work.outputs};

@@ -18,4 +18,5 @@ MUST_CHECK bool send_scaling(const ScaledInput **inputs, DeviceWork *work, const
 
 /* The model's `decide`. */
 MUST_CHECK bool committee_decide(Decisions *decisions, uint32_t period_count, const Strategy *strategy,
-                                 const Markets *markets, const FeatureTables *tables, Hardware hardware, Error *error);
+                                 const Markets *markets, const FeatureTables *tables, const RiskHistory *risk,
+                                 Hardware hardware, Error *error);

@@ -126,7 +126,7 @@ struct Model {
 
     /* Fills the targets of decisions[period_count], which are there and zero. A period goes on from its at_open[0]. */
     bool (*decide)(Decisions *decisions, uint32_t period_count, const Strategy *strategy, const Markets *markets,
-                   const FeatureTables *tables, Hardware hardware, Error *error);
+                   const FeatureTables *tables, const RiskHistory *risk, Hardware hardware, Error *error);
     /* The same in exported C, as app/formats/export/c/step.h calls it. NULL cannot be exported so. */
     const char *exported_step;
 

@@ -119,7 +119,7 @@ bool strategy_predict(const PredictionRequest *request, Prediction *predictions,
     const SessionSettings *session = &request->strategy->terms.session;
     Predictor work = {.request = request};
     bool ok = (!has_session(session) || session_create(&work.session, session, error)) && cut_stretches(&work, error) &&
-              strategy_decide(work.decisions, request->strategy, request->markets, request->tables, work.traded,
+              strategy_decide(work.decisions, request->strategy, request->markets, request->tables, NULL, work.traded,
                               STRETCH_COUNT, NULL, request->hardware, error) &&
               since_training_measure(since, request->markets, &work.decisions[LIVE].targets,
                                      request->strategy->seen_until, &request->strategy->source.record, error);

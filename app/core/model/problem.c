@@ -304,6 +304,7 @@ void trial_destroy(Trial *trial) {
     trial_release(trial);
     for (int period = 0; period < PERIOD_COUNT; period++) memory_free(trial->ranges[period]);
     memory_free(trial->periods);
+    risk_history_destroy(&trial->risk);
     strategy_destroy(&trial->strategy);
     *trial = (Trial){0};
 }
@@ -334,8 +335,9 @@ bool trial_replay(const Trial *trial, TrialResults *results, Error *error) {
     *results = (TrialResults){0};
     for (Period period = 0; period < PERIOD_COUNT; period++)
         TRY(traded_bars_create(&results->traded[period], &problem->markets, trial->ranges[period], error));
-    TRY(strategy_decide(results->decisions, &trial->strategy, &problem->markets, &problem->features, results->traded,
-                        PERIOD_COUNT, trial->carried, problem->settings.hardware, error));
+    TRY(strategy_decide(results->decisions, &trial->strategy, &problem->markets, &problem->features,
+                        trial->risk.count ? &trial->risk : NULL, results->traded, PERIOD_COUNT, trial->carried,
+                        problem->settings.hardware, error));
     results->decided_at =
         results->decisions[PERIOD_TEST].decided_at ? results->decisions[PERIOD_TEST].decided_at : clock_seconds();
     PeriodReplays work = {&problem->markets, results};

@@ -107,6 +107,7 @@ typedef struct {
     const Markets *markets;
     FeatureTables tables; /* they cover the periods, and are scaled unless the scorer uses a device */
     Markets shuffled;
+    RiskHistory risk; /* if its scorer fitted one; it is kept for the targets */
 } Trial;
 
 /* The caller destroys `trial`, after a failure too. */

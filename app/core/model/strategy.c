@@ -160,8 +160,8 @@ bool strategy_features(FeatureTables *tables, const Strategy *strategy, const Ma
 }
 
 bool strategy_decide(Decisions *decisions, const Strategy *strategy, const Markets *markets,
-                     const FeatureTables *tables, const TradedBars *periods, uint32_t period_count,
-                     const double *carried, Hardware hardware, Error *error) {
+                     const FeatureTables *tables, const RiskHistory *risk, const TradedBars *periods,
+                     uint32_t period_count, const double *carried, Hardware hardware, Error *error) {
     FeatureTables part = {0};
     Range *bars;
     for (uint32_t p = 0; p < period_count; p++) decisions[p] = (Decisions){0};
@@ -177,8 +177,8 @@ bool strategy_decide(Decisions *decisions, const Strategy *strategy, const Marke
     bool scales = !tables->are_scaled && !strategy->model->scorer->uses_device;
     if (ok && scales && (ok = feature_tables_copy(&part, tables, bars, error)))
         scaling_apply(&strategy->scaling, &part);
-    ok = ok &&
-         strategy->model->decide(decisions, period_count, strategy, markets, scales ? &part : tables, hardware, error);
+    ok = ok && strategy->model->decide(decisions, period_count, strategy, markets, scales ? &part : tables, risk,
+                                       hardware, error);
     for (uint32_t m = 0; ok && m < markets->count; m++) last[m].at_open[0] = 0;
     feature_tables_destroy(&part);
     memory_free(bars);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/core/network/formula.h"
+#include "app/core/portfolio/risk_history.h"
 #include "app/core/portfolio/sizing.h"
 #include "app/core/trading/test_record.h"
 #include "data/base/text.h"
@@ -134,8 +135,9 @@ MUST_CHECK bool strategy_features(FeatureTables *tables, const Strategy *strateg
 
 /* Fills decisions[period_count], for periods that follow one another and each start flat. No period holds a bar before
  * strategy_first_bar. With carried[markets], the last period's targets go on from those, as `hold` and the buffer keep
- * them. The caller destroys each, after a failure too. */
+ * them. `risk` is the markets' history, if that has been fitted already; or NULL. The caller destroys each, after a
+ * failure too. */
 MUST_CHECK bool strategy_decide(Decisions *decisions, const Strategy *strategy, const Markets *markets,
-                                const FeatureTables *tables, const TradedBars *periods, uint32_t period_count,
-                                const double *carried, Hardware hardware, Error *error);
+                                const FeatureTables *tables, const RiskHistory *risk, const TradedBars *periods,
+                                uint32_t period_count, const double *carried, Hardware hardware, Error *error);
 void decisions_destroy(Decisions *decisions);

@@ -10,7 +10,7 @@
 #include "data/base/parallel.h"
 
 bool portfolio_create(Portfolio *portfolio, PortfolioSource source, Error *error) {
-    const Markets *markets = source.risk.markets;
+    const Markets *markets = source.markets;
     uint32_t count = markets->count;
     Groups calm = {0};
     *portfolio = (Portfolio){.source = source};
@@ -24,15 +24,13 @@ bool portfolio_create(Portfolio *portfolio, PortfolioSource source, Error *error
         portfolio->is_calm[portfolio->place_of[m]] = calm.names && calm.names[m];
     }
     groups_destroy(&calm);
-    return ok && risk_history_create(&portfolio->risk, &source.risk, portfolio->ranges, error) &&
-           timeline_create(&portfolio->closes, markets->bars, portfolio->ranges, count, ALIGN_BY_CLOSE, error) &&
+    return ok && timeline_create(&portfolio->closes, markets->bars, portfolio->ranges, count, ALIGN_BY_CLOSE, error) &&
            member_times(&portfolio->times, &portfolio->closes, markets->bars, error);
 }
 
 void portfolio_destroy(Portfolio *portfolio) {
     void *owned[] = {portfolio->ranges, portfolio->place_of, portfolio->groups, portfolio->is_calm, portfolio->times};
     for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);
-    risk_history_destroy(&portfolio->risk);
     timeline_destroy(&portfolio->closes);
 }
 
@@ -70,8 +68,8 @@ static int compare_places(const void *left, const void *right) {
 }
 
 static void renew_risk_model(Pass *pass, int64_t time) {
-    const RiskModel *model = risk_model_at(&pass->whole->risk, time);
-    size_t factors = pass->whole->risk.factors;
+    const RiskModel *model = risk_model_at(pass->whole->source.risk, time);
+    size_t factors = pass->whole->source.risk->factors;
     if (!model || (pass->model && model <= pass->model)) return;
     memset(pass->loadings, 0, pass->state.count * factors * sizeof *pass->loadings);
     for (uint32_t i = 0; i < model->count; i++)
@@ -92,12 +90,12 @@ static void start_period(Pass *pass) {
 /* Lists the row's markets that are in the universe, by symbol. */
 static Closes list_closes(Pass *pass, uint32_t row) {
     const PortfolioSource *source = &pass->whole->source;
-    Closes closes = {0, pass->places, pass->row_signals, pass->may_trade, pass->whole->times[row], source->risk.period};
+    Closes closes = {0, pass->places, pass->row_signals, pass->may_trade, pass->whole->times[row], source->period};
     bool in_order = true;
     for (const MarketBar *at = timeline_row(&pass->whole->closes, row);
          at < timeline_row(&pass->whole->closes, row + 1); at++) {
         uint32_t period = period_of(pass, *at), place = pass->whole->place_of[at->market];
-        if (!bars_in_universe(&source->risk.markets->bars[at->market], at->bar)) {
+        if (!bars_in_universe(&source->markets->bars[at->market], at->bar)) {
             sizing_drop(&pass->state.markets[place]);
             continue;
         }
@@ -113,7 +111,7 @@ static Closes list_closes(Pass *pass, uint32_t row) {
         const SignalSeries *series = &source->series[at.market];
         pass->row_signals[i] =
             (MarketSignal){series->plain[at.bar - series->bars.first], series->hedged[at.bar - series->bars.first],
-                           source->risk.deviations[at.market][at.bar]};
+                           source->deviations[at.market][at.bar]};
         pass->may_trade[i] = period_of(pass, at) == pass->period;
     }
     return closes;
@@ -151,7 +149,7 @@ static bool has_several_members(const Portfolio *whole, uint32_t row) {
     uint32_t members = 0;
     for (const MarketBar *at = timeline_row(&whole->closes, row);
          members < 2 && at < timeline_row(&whole->closes, row + 1); at++)
-        members += bars_in_universe(&whole->source.risk.markets->bars[at->market], at->bar);
+        members += bars_in_universe(&whole->source.markets->bars[at->market], at->bar);
     return members > 1;
 }
 
@@ -159,7 +157,7 @@ static bool has_several_members(const Portfolio *whole, uint32_t row) {
  * this skips those, and returns the first that is left. */
 static uint32_t skip_early_rows(Pass *pass, uint32_t row) {
     const Portfolio *whole = pass->whole;
-    int64_t period = whole->source.risk.period;
+    int64_t period = whole->source.period;
     PeriodCounter ahead = {0};
     uint32_t first = 0;
     for (uint32_t i = 0; i < row; pass->counts[i++] = ahead.count)
@@ -168,7 +166,7 @@ static uint32_t skip_early_rows(Pass *pass, uint32_t row) {
         if (whole->times[first] != INT64_MIN) period_begins(pass->state.periods, whole->times[first], period);
     for (uint32_t m = 0; m < pass->state.count; m++) {
         uint32_t before = bars_before_row(whole->closes.rows[m], whole->ranges[m].count, first);
-        if (!before || !bars_in_universe(&whole->source.risk.markets->bars[m], whole->ranges[m].first + before - 1))
+        if (!before || !bars_in_universe(&whole->source.markets->bars[m], whole->ranges[m].first + before - 1))
             continue;
         uint32_t last = whole->closes.rows[m][before - 1];
         pass->state.markets[whole->place_of[m]] =
@@ -194,14 +192,14 @@ static void size_rows(Pass *pass) {
 static bool size_period(void *context, size_t index, Error *error) {
     Pass pass = *(const Pass *)context;
     const Portfolio *whole = pass.whole;
-    uint32_t count = whole->source.risk.markets->count;
+    uint32_t count = whole->source.markets->count;
     PeriodCounter counter = {0};
     pass.own = pass.period_count - 1 - (uint32_t)index;
     pass.state = (SizingState){count, .periods = &counter, .groups = whole->groups, .is_calm = whole->is_calm};
     bool ok = ALLOCATE(pass.places, count, error) && ALLOCATE(pass.by_place, count, error) &&
               ALLOCATE(pass.row_signals, count, error) && ALLOCATE(pass.may_trade, count, error) &&
               ALLOCATE(pass.state.markets, count, error) && ALLOCATE(pass.counts, whole->closes.count, error) &&
-              ALLOCATE(pass.loadings, (size_t)count * whole->risk.factors, error);
+              ALLOCATE(pass.loadings, (size_t)count * whole->source.risk->factors, error);
     if (ok) size_rows(&pass);
     void *owned[] = {pass.places,        pass.by_place, pass.row_signals, pass.may_trade,
                      pass.state.markets, pass.counts,   pass.loadings};

@@ -14,9 +14,12 @@ typedef struct {
 
 typedef struct {
     const Sizing *sizing;
+    const Markets *markets;
     const SignalSeries *series; /* [market] */
-    const Buffer *calm;         /* the symbols that the cap on a position spares, as groups */
-    RiskSource risk;
+    float *const *deviations;   /* [market][bar], from its first */
+    const RiskHistory *risk;
+    const Buffer *calm; /* the symbols that the cap on a position spares, as groups */
+    int64_t period;     /* the longest bar */
 } PortfolioSource;
 
 /* All that the sizes need beside the signals. */
@@ -24,14 +27,13 @@ typedef struct {
     PortfolioSource source;
     Range *ranges; /* [market], those of the series */
     Timeline closes;
-    int64_t *times; /* [row], as member_times gives them */
-    RiskHistory risk;
+    int64_t *times;     /* [row], as member_times gives them */
     uint32_t *place_of; /* [market] */
     uint32_t *groups;   /* [place] */
     bool *is_calm;      /* likewise */
 } Portfolio;
 
-/* It reads no signals yet. The caller destroys `portfolio`, after a failure too. */
+/* It reads neither the signals nor the risk history yet. The caller destroys `portfolio`, after a failure too. */
 MUST_CHECK bool portfolio_create(Portfolio *portfolio, PortfolioSource source, Error *error);
 void portfolio_destroy(Portfolio *portfolio);
 

@@ -8,7 +8,6 @@ typedef struct {
     RiskHistory *history;
     const Markets *markets;
     float *const *deviations;
-    Range *ranges;
     Timeline closes;
     int64_t *times; /* [row], as member_times gives them */
     PeriodCounter periods;
@@ -40,7 +39,7 @@ static void find_models_of(const Fitting *work, size_t m) {
     const uint32_t *rows = work->closes.rows[m];
     for (uint32_t model = 0, bars = 0; model < work->history->count; model++) {
         uint32_t row = work->row_of_model[model];
-        while (bars < work->ranges[m].count && rows[bars] < row) bars++;
+        while (bars < work->markets->bars[m].count && rows[bars] < row) bars++;
         work->is_modelled[m * work->history->count + model] =
             bars > 0 && bars_in_universe(&work->markets->bars[m], bars - 1) && work->deviations[m][bars - 1] > 0 &&
             !is_forgotten(&(PeriodCounter){.count = work->period_of_row[row]}, work->period_of_row[rows[bars - 1]]);
@@ -51,7 +50,7 @@ static bool follow_market(void *context, size_t m, Error *error) {
     const Fitting *work = context;
     const double *close = work->markets->bars[m].close;
     float *returns = work->returns + m * (size_t)work->periods.count, sum = 0;
-    for (uint32_t bar = 1, last = 0; bar < work->ranges[m].count; bar++) {
+    for (uint32_t bar = 1, last = 0; bar < work->markets->bars[m].count; bar++) {
         uint32_t period = work->period_of_row[work->closes.rows[m][bar]];
         sum = (period == last ? sum : 0) + risk_return(close[bar], close[bar - 1], work->deviations[m][bar - 1]);
         if ((last = period)) returns[period - 1] = sum;
@@ -110,25 +109,21 @@ static bool fit_models(const Fitting *work, Device device, Error *error) {
     return ok;
 }
 
-bool risk_history_create(RiskHistory *history, const RiskSource *source, const Range *ranges, Error *error) {
+bool risk_history_create(RiskHistory *history, const RiskSource *source, Error *error) {
     const Markets *markets = source->markets;
     Fitting work = {history, markets, .deviations = source->deviations};
     size_t count = markets->count;
-    double bars = 0;
     *history = (RiskHistory){source->factors, .period = source->period};
     if (source->factors == 0 || count < 2) return true;
-    TRY(ALLOCATE(work.ranges, count, error));
-    for (uint32_t m = 0; m < count; m++) bars += work.ranges[m].count = ranges[m].first + ranges[m].count;
-    bool ok = timeline_create(&work.closes, markets->bars, work.ranges, markets->count, ALIGN_BY_CLOSE, error) &&
+    bool ok = timeline_create(&work.closes, markets->bars, NULL, markets->count, ALIGN_BY_CLOSE, error) &&
               member_times(&work.times, &work.closes, markets->bars, error) &&
               ALLOCATE(work.period_of_row, work.closes.count, error) &&
               ALLOCATE(work.row_of_model, work.closes.count, error) && list_renewals(&work, error) &&
               ALLOCATE(work.returns, count * (size_t)work.periods.count, error) &&
               ALLOCATE(work.is_modelled, count * history->count, error) &&
-              run_in_parallel(follow_market, &work, count, bars, error) && list_windows(&work, error) &&
-              fit_models(&work, source->device, error);
-    void *owned[] = {work.ranges,  work.times,       work.period_of_row, work.row_of_model,
-                     work.windows, work.is_modelled, work.returns};
+              run_in_parallel(follow_market, &work, count, (double)work.closes.first[work.closes.count], error) &&
+              list_windows(&work, error) && fit_models(&work, source->device, error);
+    void *owned[] = {work.times, work.period_of_row, work.row_of_model, work.windows, work.is_modelled, work.returns};
     for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);
     timeline_destroy(&work.closes);
     return ok;

@@ -31,9 +31,9 @@ typedef struct {
     Device device;
 } RiskSource;
 
-/* From the first bar of each market to the end of its range. With no factors, or one market, it has no models. The
+/* From all the bars; each model reads only those before it. With no factors, or one market, it has no models. The
  * caller destroys `history`, after a failure too. */
-MUST_CHECK bool risk_history_create(RiskHistory *history, const RiskSource *source, const Range *ranges, Error *error);
+MUST_CHECK bool risk_history_create(RiskHistory *history, const RiskSource *source, Error *error);
 void risk_history_destroy(RiskHistory *history);
 
 /* That for bars of this time; NULL if there is none. */

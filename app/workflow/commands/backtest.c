@@ -156,8 +156,8 @@ static bool follow_strategy(Task *task, Backtest *backtest, Error *error) {
     TRY(strategy_inputs_create(inputs, strategy, &backtest->reading, error) &&
         choose_bars(task, backtest, strategy_first_bar(strategy), error));
     warn_of_overlap(task, backtest);
-    return strategy_decide(&backtest->decisions, strategy, &inputs->markets, &inputs->tables, &backtest->traded, 1,
-                           NULL, task->settings.search.hardware, error);
+    return strategy_decide(&backtest->decisions, strategy, &inputs->markets, &inputs->tables, NULL, &backtest->traded,
+                           1, NULL, task->settings.search.hardware, error);
 }
 
 static void suggest_predict(Task *task, const Backtest *backtest) {

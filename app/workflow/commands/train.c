@@ -14,6 +14,7 @@
 
 typedef struct {
     Refit *refit;
+    const Cluster *cluster;
     Reading reading;
     CostTable costs;
     Strategy ancestor;
@@ -156,21 +157,22 @@ static bool pose_problem(Task *task, Training *work, Error *error) {
     return check_memory(&work->problem, &task->cluster, settings_ask_for_walk(settings), error);
 }
 
-/* The features, and beside them the search for flaws in the bars. */
+static bool start_search(Training *work, Error *error) {
+    head_start_wait(&work->head_start);
+    return work->run.search || search_create(work->run.trials, 1, work->cluster, 1, &work->run.search, error);
+}
+
+/* The search for flaws runs beside the features. Where those lie on a device, they come with the start of the search.
+ */
 static bool study_bars(void *context, size_t part, Error *error) {
     Training *work = context;
     Problem *problem = &work->problem;
     const Markets *markets = &problem->markets;
-    const SearchSettings *settings = &problem->settings;
     if (part)
         return find_flaws(&work->flaws, markets->bars, markets->count + markets->input_count,
                           &problem->strategy.features, error);
-    if (problem->strategy.model->scorer->uses_device) {
-        head_start_wait(&work->head_start);
-        TRY(problem_open_device(problem, settings->hardware,
-                                search_work_estimate(settings, trial_training_bars(work->run.trials), 1), error));
-    }
-    return problem_compute_features(problem, error);
+    return problem->strategy.model->scorer->uses_device ? start_search(work, error)
+                                                        : problem_compute_features(problem, error);
 }
 
 static bool train(Task *task, Training *work, Error *error) {
@@ -183,13 +185,12 @@ static bool train(Task *task, Training *work, Error *error) {
     TRY(pose_problem(task, work, error) && runs_create(run, NULL, &work->problem, 1, error) &&
         trial_create(run->trials, &work->problem, work->problem.periods,
                      random_stream(settings->search.seed, RANDOM_SEARCH), 0, error) &&
-        check_impact(&work->problem.markets, error) &&
-        run_in_parallel(study_bars, work, settings->trust_data ? 1 : 2, trial_training_bars(run->trials), error));
+        check_impact(&work->problem.markets, error));
     describe_markets(task, run->trials);
+    TRY(run_in_parallel(study_bars, work, settings->trust_data ? 1 : 2, trial_training_bars(run->trials), error));
     warn_of_flaws(&task->messages, &work->flaws);
     end_stage(&task->messages, STAGE_FEATURES);
-    head_start_wait(&work->head_start);
-    TRY(search_create(run->trials, 1, &task->cluster, 1, &run->search, error));
+    TRY(start_search(work, error));
     say_work_begins(&task->messages);
     TRY(*settings->from ? open_database(&task->messages, OPEN_WRITE, &run->database, error)
                         : create_database(&task->messages, work->head_start.blank, &run->database, error));
@@ -214,7 +215,7 @@ bool task_train(Task *task, Runs *run, bool is_refit, Error *error) {
 bool train_command(Task *task, Error *error) { return task_train_new(task, NULL, error); }
 
 bool task_train_new(Task *task, Refit *refit, Error *error) {
-    Training work = {.refit = refit};
+    Training work = {refit, .cluster = &task->cluster};
     bool ok = train(task, &work, error);
     head_start_destroy(&work.head_start);
     runs_destroy(&work.run);

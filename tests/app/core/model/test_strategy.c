@@ -23,7 +23,7 @@ static void decide(Stretch *stretch, uint32_t first, uint32_t end, const double 
         for (int m = 0; m < MOST_MARKETS; m++) ranges[m] = (Range){cuts[p], cuts[p + 1] - cuts[p]};
         assert_ok(traded_bars_create(&stretch->traded[p], &inputs.markets, ranges, &error), error);
     }
-    assert_ok(strategy_decide(stretch->decisions, &strategy, &inputs.markets, &inputs.tables, stretch->traded, 2,
+    assert_ok(strategy_decide(stretch->decisions, &strategy, &inputs.markets, &inputs.tables, NULL, stretch->traded, 2,
                               carried, (Hardware){0}, &error),
               error);
 }
