@@ -107,7 +107,8 @@ static bool on_progress(void *context, const EvotradeProgress *progress) {
 }
 
 EvotradeListener console_listener(void) {
-    return (EvotradeListener){.message = on_message, .may_skip = true,
+    return (EvotradeListener){.message = on_message,
+                              .may_skip = true,
                               .progress = on_progress,
                               .output = on_output,
                               .spelling = EVOTRADE_AS_FLAGS,

@@ -63,8 +63,8 @@ LANE_FUNCTION void trade_stage(Scoring *work, uint32_t block_ends) {
         FOR_VECTORS(k, BLOCK_VECTORS) rows[k] = work->profits[n].rows[k];
         FOR_VECTORS(slot, STAGE_SLOTS) {
             FOR_VECTORS(k, BLOCK_VECTORS)
-            rows[k] =
-                fused(held[slot * BLOCK_VECTORS + k], load(work->rewards + slot * BLOCK_ROWS + k * LANES), rows[k]);
+                rows[k] =
+                    fused(held[slot * BLOCK_VECTORS + k], load(work->rewards + slot * BLOCK_ROWS + k * LANES), rows[k]);
             if (block_ends >> slot & 1) end_block(&work->profits[n], rows);
         }
         FOR_VECTORS(k, BLOCK_VECTORS) work->profits[n].rows[k] = rows[k];

@@ -49,7 +49,8 @@ LANE_FUNCTION void aggregate(const PackedNetwork *network, uint32_t index, const
     while (++i < end) {
         source = source_of(sources, connections, i);
 #define TAKE_IN(constant, name, value)                                                             \
-    if (row.aggregation == (constant)) FOR_VECTORS(k, width) {                                     \
+    if (row.aggregation == (constant))                                                             \
+        FOR_VECTORS(k, width) {                                                                    \
             Real total = values[k], term = real(connections[i].weight) * load(source + k * LANES); \
             values[k] = value;                                                                     \
         }

@@ -45,7 +45,8 @@ STEP_FUNCTION Real neighbours(BlockRows at, const float *values, size_t slot, in
 STEP_FUNCTION size_t slot_of(BlockRows at, size_t first, size_t i) { return MIN(first + i, at.end - (size_t)1); }
 
 STEP_FUNCTION void store_batch(BlockRows at, size_t first, const Real *values, float *to) {
-    FOR_BATCH(i) if (first + i < at.end) store(to + cell_of(at, first + i), values[i]);
+    FOR_BATCH(i)
+        if (first + i < at.end) store(to + cell_of(at, first + i), values[i]);
 }
 
 STEP_FUNCTION const float *loadings_of(const Trading *trading, size_t slot, uint32_t first_factor) {

@@ -106,7 +106,8 @@ STEP_FUNCTION void rotate(double *a, double *b, double cosine, double sine) {
 
 /* Jacobi's method: leaves the eigenvalues on the diagonal, and each one's vector in that row of `turn`. */
 STEP_FUNCTION void diagonalise(SmallMatrix matrix, size_t width, SmallMatrix turn) {
-    for (size_t a = 0; a < width; a++) FOR_EACH(b, 0, width) turn[a][b] = a == (size_t)b;
+    for (size_t a = 0; a < width; a++)
+        FOR_EACH(b, 0, width) turn[a][b] = a == (size_t)b;
     for (int sweep = 0; sweep < 8; sweep++)
         for (size_t a = 0; a < width; a++)
             for (size_t b = a + 1; b < width; b++) {
@@ -194,6 +195,6 @@ STEP_FUNCTION void fit_factors(FactorFit fit, uint32_t factors, float *loadings,
     wait_for_all();
     double own = greater_of(rest / (moved - kept), 0.01), root_of_chance = 1 + sqrt((double)moved / (rows ? rows : 1));
     FOR_EACH(k, 0, kept)
-    if (rows >= 3 * kept + 10 && values[k] / own > root_of_chance * root_of_chance)
-        strengths[k] = (float)(values[k] / own);
+        if (rows >= 3 * kept + 10 && values[k] / own > root_of_chance * root_of_chance)
+            strengths[k] = (float)(values[k] / own);
 }

@@ -8,7 +8,7 @@ STEP_FUNCTION void shuffle_bars(const Shuffling *a, size_t task, char *memory) {
     const ShuffledColumn column = a->columns[task];
     (void)memory;
     FOR_EACH(i, 0, column.count)
-    column.shuffled[i] = (column.scales ? column.scales[i] : 1) * column.real[column.sources[i]];
+        column.shuffled[i] = (column.scales ? column.scales[i] : 1) * column.real[column.sources[i]];
 }
 
 STEP_FUNCTION float *series_of(const FeatureWork *work, uint32_t market, uint32_t series) {
@@ -46,8 +46,10 @@ STEP_FUNCTION void compute_of_bars(const PlacedStep *step, const MarketSeries *m
 STEP_FUNCTION void compute_of_pair(const PlacedStep *step, const float *a, const float *b, int first, int end,
                                    float *out) {
     const uint32_t span = step->spans[0];
-#define COMPUTE(formula) \
-    case OF_PAIR_##formula: FOR_EACH_ALIKE(i, first, end) out[i] = feature_narrow(formula(a[i], b[i], span)); break;
+#define COMPUTE(formula)                                                                  \
+    case OF_PAIR_##formula:                                                               \
+        FOR_EACH_ALIKE(i, first, end) out[i] = feature_narrow(formula(a[i], b[i], span)); \
+        break;
     switch (step->formula) {
         PAIR_FORMULAS(COMPUTE) /* NOLINT(bugprone-branch-clone): it cannot see into the loops of OpenMP */
     default: break;
@@ -154,8 +156,8 @@ STEP_FUNCTION void compute_across(const AcrossSteps *a, size_t task, char *memor
         const uint32_t count = run.first_event[row + 1] - run.first_event[row];
         wait_for_all();
         FOR_EACH(i, 0, count)
-        latest[a->order[events[i].market]] =
-            events[i].flags & needed ? series_of(&a->work, events[i].market, step->a.index)[events[i].bar] : NAN;
+            latest[a->order[events[i].market]] =
+                events[i].flags & needed ? series_of(&a->work, events[i].market, step->a.index)[events[i].bar] : NAN;
         wait_for_all();
         if (step->kind == STEP_RANK) {
             const uint32_t listed = list_known(latest, a->market_count, known, known_count);
@@ -165,13 +167,14 @@ STEP_FUNCTION void compute_across(const AcrossSteps *a, size_t task, char *memor
         if (step->kind == STEP_GROUP) {
             FOR_EACH(group, 0, a->market_count) known[group] = mean_in_group(a, latest, (uint32_t)group);
         } else
-            FOR_EACH(i, 0, 1) *shared =
-                step->kind == STEP_OTHER ? latest[a->order[step->source]] : mean_among(latest, a->market_count);
+            FOR_EACH(i, 0, 1)
+                *shared =
+                    step->kind == STEP_OTHER ? latest[a->order[step->source]] : mean_among(latest, a->market_count);
         wait_for_all();
         FOR_EACH(i, 0, count)
-        if (events[i].flags & HAS_CLOSED)
-            series_of(&a->work, events[i].market, step->out.index)[events[i].bar] =
-                step->kind == STEP_GROUP ? known[a->links[a->order[events[i].market]].group] : *shared;
+            if (events[i].flags & HAS_CLOSED)
+                series_of(&a->work, events[i].market, step->out.index)[events[i].bar] =
+                    step->kind == STEP_GROUP ? known[a->links[a->order[events[i].market]].group] : *shared;
     }
     wait_for_all();
 }

@@ -51,7 +51,7 @@ STEP_FUNCTION void fill_panel(const Filling *a, size_t quad, char *memory) {
             }
         }
         FOR_OWN_ROWS(i)
-        a->panel.inputs[(input * a->panel.quad_count + quad) * BLOCK_ROWS + OWN_ROW + (size_t)i] = words[i];
+            a->panel.inputs[(input * a->panel.quad_count + quad) * BLOCK_ROWS + OWN_ROW + (size_t)i] = words[i];
     }
 }
 
@@ -80,7 +80,7 @@ STEP_FUNCTION void signal_panel(const PanelSignals *a, size_t task, char *memory
         const uint32_t *words =
             a->panel.inputs + ((size_t)a->signalling.inputs[plane] * a->panel.quad_count + quad) * BLOCK_ROWS + OWN_ROW;
         FOR_OWN_ROWS(i)
-        planes[plane * BLOCK_ROWS + (size_t)i] = (float)((int32_t)(words[i] << shift) >> 24) * (1.0F / INPUT_STEPS);
+            planes[plane * BLOCK_ROWS + (size_t)i] = (float)((int32_t)(words[i] << shift) >> 24) * (1.0F / INPUT_STEPS);
     }
     for (uint32_t output = 0, next = 0; output < a->output_count; output++) {
         double sums[WIDTH * LANES];
@@ -98,8 +98,8 @@ STEP_FUNCTION void signal_bars(const BarSignals *a, size_t task, char *memory) {
         const ScaledInput scaled = a->inputs[a->signalling.inputs[plane]];
         const float *values = market->table + (size_t)scaled.feature * market->count + piece.bars.first - scaled.lag;
         FOR_OWN_ROWS(i)
-        planes[plane * BLOCK_ROWS + (size_t)i] = feature_scale(values[MIN(OWN_ROW + (uint32_t)i, piece.bars.count - 1)],
-                                                               scaled.centre, scaled.spread, a->limit);
+            planes[plane * BLOCK_ROWS + (size_t)i] = feature_scale(
+                values[MIN(OWN_ROW + (uint32_t)i, piece.bars.count - 1)], scaled.centre, scaled.spread, a->limit);
     }
     for (uint32_t output = 0, next = 0; output < 2; output++) {
         double sums[WIDTH * LANES];

@@ -121,7 +121,8 @@ LANE_FUNCTION const SignalStep *run_signal_steps(const SignalStep *next, Planes 
             take_factor(step, true, true, planes, held);
         }
         while (!(step.code & LAST_STEP)) take_factor(step = load_step(next++), false, true, planes, held);
-        if (starts_with_input) FOR_WIDTH(k) held[k] = unit_of(held[k]);
+        if (starts_with_input)
+            FOR_WIDTH(k) held[k] = unit_of(held[k]);
     } else {
         FOR_WIDTH(k) held[k] = real(0);
         for (;; step = load_step(next++)) {

@@ -32,7 +32,8 @@ STEP_FUNCTION void share_factors(const Real *own, Real *all) {
 STEP_FUNCTION uint32_t list_known(const float *values, uint32_t count, float *known, uint32_t *counter) {
     if (threadIdx.x == 0) *counter = 0;
     __syncthreads();
-    FOR_EACH(i, 0, count) if (values[i] == values[i]) known[atomicAdd(counter, 1)] = values[i];
+    FOR_EACH(i, 0, count)
+        if (values[i] == values[i]) known[atomicAdd(counter, 1)] = values[i];
     __syncthreads();
     return *static_cast<volatile uint32_t *>(counter);
 }

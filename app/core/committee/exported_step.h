@@ -31,7 +31,7 @@ typedef struct {
     SizedMarket markets[TRADED_COUNT];
     PeriodCounter periods;
     RiskState risk;
-    uint32_t places[TRADED_COUNT];
+    uint32_t places[TRADED_COUNT], seen[TRADED_COUNT];
     MarketSignal signals[TRADED_COUNT];
     bool may_trade[TRADED_COUNT];
     float slots[SLOT_COUNT];
@@ -44,7 +44,9 @@ static SizingState sizing_state(Decider *decider) {
                          HAS_RISK_MODEL ? decider->risk.loadings : NULL,
                          decider->risk.strengths,
                          GROUPS,
-                         IS_CALM};
+                         IS_CALM,
+                         decider->seen,
+                         0};
     return state;
 }
 

@@ -83,12 +83,11 @@ static inline bool counts_in_hedges(const Sizing *sizing, SizingState state, con
 /* Where the markets that are open cannot offset those that are shut, the beta is left for a later bar. */
 static inline void settle_markets(const Sizing *sizing, SizingState state, bool hedges) {
     Settling work = {sizing, state, 0, 0};
-    for (uint32_t m = 0; m < state.count; m++) {
-        settle_market(&state.markets[m], 0);
-        state.markets[m].first = NO_NEXT;
-    }
+    FOR_SEEN(m, state) settle_market(&state.markets[m], 0);
     if (!hedges) return;
-    for (uint32_t m = state.count; m-- > 0;) {
+    for (uint32_t group = 0; group < state.count; group++) state.markets[group].first = NO_NEXT;
+    for (uint32_t listed = state.seen_count; listed-- > 0;) {
+        const uint32_t m = state.seen[listed];
         uint32_t *first = &state.markets[sizing->hedges_groups && state.groups ? state.groups[m] : 0].first;
         if (!counts_in_hedges(sizing, state, &state.markets[m])) continue;
         state.markets[m].next = *first;
@@ -114,7 +113,8 @@ static inline void find_ideal(const Sizing *sizing, SizingState state) {
     double base = sizing->follows_benchmark ? ratio_or_zero(lesser_of(sizing->max_leverage, 1), shape.live) : 0;
     if (sizing->crowding > 0) take_off_hurdle(sizing, state);
     if (sizing->hedges_beta) find_betas(sizing, state, shape.live);
-    for (SizedMarket *market = state.markets; market < state.markets + state.count; market++) {
+    FOR_SEEN(m, state) {
+        SizedMarket *market = &state.markets[m];
         double size = is_live(state, market) ? scale * market->size : 0;
         market->base = is_live(state, market) ? base : 0;
         market->band = size * sizing->usual_signal;
@@ -133,7 +133,7 @@ static inline void find_wanted(const Sizing *sizing, SizingState state, const Cl
         state.markets[*m].asked =
             fabs(between(ideal, lowest_target(sizing, state, *m), position_cap(sizing, state, *m)));
     }
-    for (uint32_t m = 0; m < state.count; m++) gross += is_held(state, &state.markets[m]) ? state.markets[m].asked : 0;
+    FOR_SEEN(m, state) gross += is_held(state, &state.markets[m]) ? state.markets[m].asked : 0;
     double shrink = gross > room && !sizing->follows_benchmark ? room / gross : 1;
     for (const uint32_t *m = closes->places; m < closes->places + closes->count; m++) {
         state.markets[*m].wanted = state.markets[*m].settled * shrink;
@@ -143,8 +143,7 @@ static inline void find_wanted(const Sizing *sizing, SizingState state, const Cl
 
 static inline double gross_of(SizingState state) {
     double gross = 0;
-    for (uint32_t m = 0; m < state.count; m++)
-        gross += is_held(state, &state.markets[m]) ? fabs(state.markets[m].target) : 0;
+    FOR_SEEN(m, state) gross += is_held(state, &state.markets[m]) ? fabs(state.markets[m].target) : 0;
     return gross;
 }
 
@@ -170,8 +169,7 @@ static inline bool can_hedge(const Sizing *sizing, SizingState state, const Clos
 
 /* Moves the markets that may trade to the edge of the buffer, with all that they want and hold times `share`. */
 static inline void move_to_edges(const Sizing *sizing, SizingState state, const Closes *closes, double share) {
-    for (SizedMarket *market = state.markets; market < state.markets + state.count; market++)
-        market->lowest = market->highest = market->target;
+    FOR_SEEN(m, state) state.markets[m].lowest = state.markets[m].highest = state.markets[m].target;
     for (uint32_t i = 0; i < closes->count; i++) {
         SizedMarket *market = &state.markets[closes->places[i]];
         if (!closes->may_trade[i]) continue;
@@ -190,12 +188,16 @@ static inline void move_within_limits(const Sizing *sizing, SizingState state, c
     for (int attempt = 0; attempt < 12; attempt++) {
         double gross = 0, shut = 0;
         move_to_edges(sizing, state, closes, share);
-        for (const SizedMarket *market = state.markets; market < state.markets + state.count; market++)
-            *(market->lowest < market->highest ? &gross : &shut) += is_held(state, market) ? fabs(market->settled) : 0;
+        FOR_SEEN(m, state) {
+            const SizedMarket *market = &state.markets[m];
+            double size = is_held(state, market) ? fabs(market->settled) : 0;
+            gross += market->lowest < market->highest ? size : 0;
+            shut += market->lowest < market->highest ? 0 : size;
+        }
         if (gross + shut <= sizing->max_leverage + 1e-12 || gross == 0) break;
         share *= greater_of(sizing->max_leverage - shut, 0) / gross * (1 - (double)(1 << attempt) / 2048);
     }
-    for (uint32_t m = 0; m < state.count; m++) state.markets[m].target = state.markets[m].settled;
+    FOR_SEEN(m, state) state.markets[m].target = state.markets[m].settled;
     restore_cap(sizing, state, closes);
 }
 
@@ -212,8 +214,7 @@ static inline bool move_to_middles(const Sizing *sizing, SizingState state, cons
         sizes += market->has_moved ? market->band : 0;
     }
     if (!can_hedge(sizing, state, closes)) return true;
-    for (uint32_t m = 0; m < state.count; m++)
-        excess += is_forgotten(state.periods, state.markets[m].seen) ? 0 : state.markets[m].target;
+    FOR_SEEN(m, state) excess += is_forgotten(state.periods, state.markets[m].seen) ? 0 : state.markets[m].target;
     if (fabs(excess) < 1e-13) return true;
     for (uint32_t i = 0; sizes > 0 && i < closes->count; i++) {
         SizedMarket *market = &state.markets[closes->places[i]];
@@ -233,6 +234,9 @@ static inline void size_targets(const Sizing *sizing, SizingState state, const C
         market->hedged = closes->signals[i].hedged;
         market->size = deviation > 0 ? 1 / deviation : 0;
     }
+    state.seen_count = 0;
+    for (uint32_t m = 0; m < state.count; state.seen_count += state.markets[m++].seen != 0)
+        state.seen[state.seen_count] = m;
     find_wanted(sizing, state, closes);
     if (sizing->moves_to_edge) {
         move_within_limits(sizing, state, closes);

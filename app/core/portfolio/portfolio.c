@@ -198,11 +198,12 @@ static bool size_period(void *context, size_t index, Error *error) {
     pass.state = (SizingState){count, .periods = &counter, .groups = whole->groups, .is_calm = whole->is_calm};
     bool ok = ALLOCATE(pass.places, count, error) && ALLOCATE(pass.by_place, count, error) &&
               ALLOCATE(pass.row_signals, count, error) && ALLOCATE(pass.may_trade, count, error) &&
-              ALLOCATE(pass.state.markets, count, error) && ALLOCATE(pass.counts, whole->closes.count, error) &&
+              ALLOCATE(pass.state.markets, count, error) && ALLOCATE(pass.state.seen, count, error) &&
+              ALLOCATE(pass.counts, whole->closes.count, error) &&
               ALLOCATE(pass.loadings, (size_t)count * whole->source.risk->factors, error);
     if (ok) size_rows(&pass);
-    void *owned[] = {pass.places,        pass.by_place, pass.row_signals, pass.may_trade,
-                     pass.state.markets, pass.counts,   pass.loadings};
+    void *owned[] = {pass.places,     pass.by_place,      pass.row_signals, pass.may_trade,
+                     pass.state.seen, pass.state.markets, pass.counts,      pass.loadings};
     for (size_t i = 0; i < COUNT_OF(owned); i++) memory_free(owned[i]);
     return ok;
 }

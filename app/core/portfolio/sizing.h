@@ -125,7 +125,13 @@ typedef struct {
     const float *loadings, *strengths; /* [count][factors] and [factors], of the risk model in force; or NULL */
     const uint32_t *groups;            /* [count], each below the count; or NULL */
     const bool *is_calm;               /* [count], those that `max_position` spares; or NULL */
+    uint32_t *seen, seen_count;        /* room for [count], in which size_targets lists the markets that have a state */
 } SizingState;
+
+/* The others add only zeros to any sum, and in an index they are most. */
+#define FOR_SEEN(m, state)                                                                     \
+    for (uint32_t m, listed = 0; listed < (state).seen_count && (m = (state).seen[listed], 1); \
+         listed++) /* NOLINT(*-parentheses) */
 
 /* The markets of the universe whose bars have just closed. Only those that may trade get a new target. */
 typedef struct {
@@ -159,7 +165,7 @@ static inline RiskShape find_aims(const Sizing *sizing, SizingState state) {
     const uint32_t factors = state.loadings ? sizing->factors : 0;
     double live = 0, hedged = 0, exposures[MOST_FACTORS] = {0};
     LoadingSums sums[MOST_FACTORS] = {{0, 0}};
-    for (uint32_t m = 0; m < state.count; m++) {
+    FOR_SEEN(m, state) {
         if (!is_live(state, &state.markets[m])) continue;
         live++;
         hedged += state.markets[m].hedged;
@@ -173,7 +179,7 @@ static inline RiskShape find_aims(const Sizing *sizing, SizingState state) {
     for (uint32_t k = 0; k < factors; k++) exposures[k] *= 1 - 1 / (double)state.strengths[k];
     double of_mean =
         sizing->factors || live == 0 ? 0 : hedge_share(sizing->positions, sizing->correlation, live) * hedged / live;
-    for (uint32_t m = 0; m < state.count; m++) {
+    FOR_SEEN(m, state) {
         SizedMarket *market = &state.markets[m];
         if (!is_live(state, market)) continue;
         double aim = market->plain + market->hedged - of_mean;
@@ -196,7 +202,8 @@ static inline void take_off_hurdle(const Sizing *sizing, SizingState state) {
     double hurdle = 0;
     for (int step = 0; step < HURDLE_STEPS; step++) {
         double count = 0, above = 0, all = 0;
-        for (const SizedMarket *market = state.markets; market < state.markets + state.count; market++) {
+        FOR_SEEN(m, state) {
+            const SizedMarket *market = &state.markets[m];
             double aim = is_live(state, market) ? market->aim : 0;
             count += aim > hurdle;
             above += aim > hurdle ? aim : 0;
@@ -204,7 +211,7 @@ static inline void take_off_hurdle(const Sizing *sizing, SizingState state) {
         }
         hurdle = next_hurdle(sizing->crowding, count, above, all);
     }
-    for (uint32_t m = 0; m < state.count; m++) state.markets[m].aim -= hurdle;
+    FOR_SEEN(m, state) state.markets[m].aim -= hurdle;
 }
 
 /* A market's deviation over that which the factors give it, which puts their correlations in units of return. */
@@ -228,7 +235,7 @@ static inline void find_betas(const Sizing *sizing, SizingState state, double li
     const double rho = sizing->factors ? 0 : sizing->correlation;
     double exposures[MOST_FACTORS] = {0}, deviations = 0, total = 0;
     for (int pass = 0; pass < 3; pass++)
-        for (uint32_t m = 0; m < state.count; m++) {
+        FOR_SEEN(m, state) {
             SizedMarket *market = &state.markets[m];
             const float *loadings = factors ? state.loadings + (size_t)m * factors : NULL;
             if (!is_live(state, market)) continue;
