@@ -195,17 +195,19 @@ static bool migrate_older_file(Database *database, int format, Error *error) {
     return false;
 }
 
-static bool make_schema(Database *database, const Database *blank, Error *error) {
-    if (!blank) return script_run(database, "shape_new_file", error) && migrate(database, error);
-    return connection_fill(database->connection, blank->connection) == SQLITE_OK || connection_failed(database, error);
+static bool make_schema(Database *database, Error *error) {
+    int64_t size;
+    TRY(statement_integer(database, "size_in_bytes", NO_PARAMETERS, &size, error));
+    if (size == 0 && format_has_blank()) return format_copy_blank(database, error);
+    return script_run(database, "shape_new_file", error) && migrate(database, error);
 }
 
 /* The schema is made before the log is switched on, so that the file's own header always says whose it is. */
-static bool bring_up_to_date(Database *database, const Database *blank, Error *error) {
+static bool bring_up_to_date(Database *database, Error *error) {
     int format;
     TRY(format_read(database, &format, error));
     if (format == 0)
-        TRY(make_schema(database, blank, error));
+        TRY(make_schema(database, error));
     else if (!format_is_current(format))
         TRY(migrate_older_file(database, format, error));
     return script_run(database, "set_up_writing", error) &&
@@ -245,7 +247,7 @@ static bool set_up_reading(Database *database, Error *error) {
     return statement_run(database, "begin_read", NO_PARAMETERS, error);
 }
 
-static bool set_up(Database *database, OpenMode mode, const Database *blank, Error *error) {
+static bool set_up(Database *database, OpenMode mode, Error *error) {
     int format;
     TRY(find_file(database, mode, error) && check_not_inherited(database->path, error));
     TRY(locks_claim_for_machine(&database->locks, error));
@@ -254,26 +256,18 @@ static bool set_up(Database *database, OpenMode mode, const Database *blank, Err
     TRY(connect_to_file(database, mode, ACCESS_SHARED, &format, error) ||
         (disk_may_be_full(database) && connect_to_file(database, mode, ACCESS_EXCLUSIVE, &format, error)));
     TRY(take_writer_lock(database, error));
-    bool ok = bring_up_to_date(database, blank, error);
+    bool ok = bring_up_to_date(database, error);
     lock_release(&database->locks, WRITER_LOCK);
     return ok;
 }
 
-static bool set_up_blank(Database *database, Error *error) {
-    if (sqlite3_open_v2(":memory:", &database->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
-        SQLITE_OK)
-        return connection_failed(database, error);
-    return prepare_connection(database, error) && make_schema(database, NULL, error);
-}
-
-/* With no path, it is a blank one. */
-static bool open_any(const char *path, OpenMode mode, const Database *blank, Database **opened, Error *error) {
+bool database_open(const char *path, OpenMode mode, Database **opened, Error *error) {
     Database *database;
     *opened = NULL;
     TRY(ALLOCATE(database, 1, error));
     database->locks = locks_beside(database->real_path);
-    database->path = memory_copy_text(path ? path : "a new database", error);
-    if (database->path && (path ? set_up(database, mode, blank, error) : set_up_blank(database, error))) {
+    database->path = memory_copy_text(path, error);
+    if (database->path && set_up(database, mode, error)) {
         *opened = database;
         return true;
     }
@@ -282,16 +276,6 @@ static bool open_any(const char *path, OpenMode mode, const Database *blank, Dat
                   database->copy_path);
     database_close(database);
     return false;
-}
-
-bool database_open(const char *path, OpenMode mode, Database **opened, Error *error) {
-    return open_any(path, mode, NULL, opened, error);
-}
-
-bool database_make_blank(Database **blank, Error *error) { return open_any(NULL, OPEN_CREATE, NULL, blank, error); }
-
-bool database_create(const char *path, const Database *blank, Database **opened, Error *error) {
-    return open_any(path, OPEN_CREATE, blank, opened, error);
 }
 
 void database_close(Database *database) {

@@ -17,11 +17,6 @@ void database_close(Database *database);
 /* The path of that copy; NULL unless opening the database migrated the file. */
 const char *database_kept_copy(const Database *database);
 
-/* The schema is slow to make, so it can be made in memory beforehand. The second is database_open with OPEN_CREATE, but
- * a new file starts as a copy of `blank`, unless that is NULL. */
-MUST_CHECK bool database_make_blank(Database **blank, Error *error);
-MUST_CHECK bool database_create(const char *path, const Database *blank, Database **database, Error *error);
-
 /* Whether the file exists, and it and its folder can be written to. */
 bool database_is_writable(const char *path);
 

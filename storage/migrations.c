@@ -103,6 +103,8 @@ static bool check_identity(const Database *database, Identity identity, Error *e
                 database->path, (int)identity.format, CURRENT_FORMAT);
 }
 
+enum { PAGE_SIZE_AT = 16, PAGE_COUNT_AT = 28, USER_VERSION_AT = 60, APPLICATION_ID_AT = 68, HEADER_SIZE = 100 };
+
 static int32_t big_endian(const unsigned char *bytes) {
     return (int32_t)((uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3]);
 }
@@ -115,7 +117,6 @@ bool connection_read_start(sqlite3 *connection, unsigned char *bytes, int size) 
 }
 
 bool format_check_header(Database *database, Error *error) {
-    enum { PAGE_COUNT_AT = 28, USER_VERSION_AT = 60, APPLICATION_ID_AT = 68, HEADER_SIZE = 100 };
     static const unsigned char UNWRITTEN[HEADER_SIZE];
     unsigned char header[HEADER_SIZE] = {0};
     if (!connection_read_start(database->connection, header, HEADER_SIZE))
@@ -155,7 +156,7 @@ bool format_migrate(Database *database, Error *error) {
     return true;
 }
 
-int connection_fill(sqlite3 *to, sqlite3 *from) {
+static int connection_fill(sqlite3 *to, sqlite3 *from) {
     sqlite3_backup *backup = sqlite3_backup_init(to, "main", from, "main");
     if (!backup) return sqlite3_errcode(to);
     int code = sqlite3_backup_step(backup, -1);
@@ -166,6 +167,23 @@ int connection_fill(sqlite3 *to, sqlite3 *from) {
 int connection_copy(sqlite3 *connection, const char *name, sqlite3 **copy) {
     int code = sqlite3_open_v2(name, copy, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
     return code == SQLITE_OK ? connection_fill(*copy, connection) : code;
+}
+
+extern const char BLANK_DATABASE[];
+
+bool format_has_blank(void) { return *BLANK_DATABASE; }
+
+bool format_copy_blank(Database *database, Error *error) {
+    unsigned char *bytes = (unsigned char *)BLANK_DATABASE;
+    sqlite3_int64 size = (sqlite3_int64)big_endian(bytes + PAGE_COUNT_AT) * (bytes[PAGE_SIZE_AT] << 8);
+    sqlite3 *blank;
+    int code = sqlite3_open_v2(":memory:", &blank, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    if (code == SQLITE_OK) code = sqlite3_deserialize(blank, "main", bytes, size, size, SQLITE_DESERIALIZE_READONLY);
+    bool ok = code == SQLITE_OK
+                  ? connection_fill(database->connection, blank) == SQLITE_OK || connection_failed(database, error)
+                  : FAIL(error, "cannot make %s: %s", database->path, sqlite3_errstr(code));
+    sqlite3_close(blank);
+    return ok;
 }
 
 static bool sync_folder(const char *path) {

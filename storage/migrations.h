@@ -13,8 +13,11 @@ bool format_is_current(int format);
 /* Inside a transaction: brings the file to the current format. */
 MUST_CHECK bool format_migrate(Database *database, Error *error);
 
-/* Replaces all of one connection's database with another's. Gives SQLite's code. */
-int connection_fill(sqlite3 *to, sqlite3 *from);
+/* Whether this build has a blank database. If so, the second makes an empty file a copy of it, outside a transaction.
+ */
+bool format_has_blank(void);
+MUST_CHECK bool format_copy_blank(Database *database, Error *error);
+
 /* Opens `name` and copies the connection's database into it. Gives SQLite's code; the caller closes `copy` anyway. */
 int connection_copy(sqlite3 *connection, const char *name, sqlite3 **copy);
 /* Under the writer's lock, and outside a transaction: copies the file to a new name beside it, in `copy_path`. */

@@ -8,7 +8,7 @@ endif()
 
 function(embed target symbol input)
   get_filename_component(input "${input}" ABSOLUTE)
-  set(output "${CMAKE_CURRENT_BINARY_DIR}/embedded/${symbol}.c")
+  set(output "${CMAKE_CURRENT_BINARY_DIR}/embedded/${target}/${symbol}.c")
   add_custom_command(
     OUTPUT "${output}"
     COMMAND "${CMAKE_COMMAND}" "-Dinput=${input}" "-Doutput=${output}" "-Dsymbol=${symbol}"

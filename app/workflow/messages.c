@@ -112,21 +112,14 @@ void end_stage_at(Messages *messages, Stage stage, double time) {
 void end_stage(Messages *messages, Stage stage) { end_stage_at(messages, stage, clock_seconds()); }
 
 /* The warning is about the file, so it stays out of the list that a run keeps. */
-static bool tell_of_migration(Messages *messages, const Database *database) {
+bool open_database(Messages *messages, OpenMode mode, Database **database, Error *error) {
     char text[3 * PATH_SIZE];
-    if (!database_kept_copy(database)) return true;
+    TRY(database_open(messages->db, mode, database, error));
+    if (!database_kept_copy(*database)) return true;
     snprintf(text, sizeof text,
              "%s was brought up to this version's format, which earlier versions cannot open; the file as it was is "
              "kept as %s",
-             messages->db, database_kept_copy(database));
+             messages->db, database_kept_copy(*database));
     tell(messages, EVOTRADE_WARNING, text);
     return true;
-}
-
-bool open_database(Messages *messages, OpenMode mode, Database **database, Error *error) {
-    return database_open(messages->db, mode, database, error) && tell_of_migration(messages, *database);
-}
-
-bool create_database(Messages *messages, const Database *blank, Database **database, Error *error) {
-    return database_create(messages->db, blank, database, error) && tell_of_migration(messages, *database);
 }

@@ -77,4 +77,3 @@ void end_stage_at(Messages *messages, Stage stage, double time);
 
 /* Opens the database that `db` names, and tells the caller if that migrated the file. */
 MUST_CHECK bool open_database(Messages *messages, OpenMode mode, Database **database, Error *error);
-MUST_CHECK bool create_database(Messages *messages, const Database *blank, Database **database, Error *error);

@@ -103,7 +103,10 @@ def time_fits(binary: Path, index: Path, config: Path, problem: IndexProblem) ->
         benches = [json.loads(run(binary, *command).output) for _ in range(5 if backend == "cuda" else 1)]
         bench = sorted(benches, key=lambda bench: bench["job"]["seconds"]["fit"])[len(benches) // 2]
         print(f"{bench['job']['seconds']['fit']:7.2f} s  the fit on {bench['hardware']}")
-        print("  each:", *(f"{one['job']['seconds']['fit']:.3f} s, {one['job']['busy_share']:.0%} busy;" for one in benches))
+        print(
+            "  each:",
+            *(f"{one['job']['seconds']['fit']:.3f} s, {one['job']['busy_share']:.0%} busy;" for one in benches),
+        )
         print(json.dumps(json.loads(json.dumps(bench["job"]), parse_float=lambda text: float(f"{float(text):.3g}"))))
     for seed in (1, 2, 3):
         database = config.with_name(f"{seed}.db")

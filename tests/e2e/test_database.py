@@ -1,7 +1,9 @@
+import contextlib
 import csv
 import io
 import re
 import shutil
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -154,3 +156,12 @@ def test_the_manuals_pandas_example_reads_the_equity(evotrade, trained, monkeypa
     names = {}
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], names)
     assert names["equity"]["equity"].iloc[-1] - 1 == pytest.approx(evotrade.json("show")["test"]["total_return"])
+
+
+def test_an_empty_file_that_another_client_has_shaped_gets_the_schema_of_a_new_one(evotrade, sample):
+    with contextlib.closing(sqlite3.connect(evotrade.folder / "shaped.db")) as client:
+        client.executescript("PRAGMA page_size = 1024; PRAGMA journal_mode = WAL")
+    for db in ("shaped.db", "new.db"):
+        evotrade("train", sample, "--generations", 1, "--population", 8, "--db", db)
+    for query in ("SELECT name, sql FROM sqlite_master ORDER BY name", "SELECT * FROM fitness", "PRAGMA user_version"):
+        assert evotrade.sql(query, db="shaped.db") == evotrade.sql(query, db="new.db") != []

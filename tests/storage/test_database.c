@@ -299,31 +299,6 @@ static void the_writer_keeps_only_what_was_committed(void **state) {
     }
 }
 
-static void a_new_file_that_is_copied_from_a_blank_is_like_any_other(void **state) {
-    static const char *const FIGURES[] = {"SELECT total(length(sql)) FROM sqlite_schema",
-                                          "SELECT * FROM pragma_page_size",
-                                          "SELECT * FROM pragma_auto_vacuum",
-                                          "SELECT * FROM pragma_user_version",
-                                          "SELECT * FROM pragma_application_id",
-                                          "SELECT journal_mode = 'wal' FROM pragma_journal_mode",
-                                          "SELECT count(*) FROM runs"};
-    double *expected[COUNT_OF(FIGURES)];
-    Database *blank;
-    commit();
-    for (size_t i = 0; i < COUNT_OF(FIGURES); i++) expected[i] = select_numbers(FIGURES[i], 1);
-    assert_int_equal(clean_up(state), 0);
-    assert_ok(database_make_blank(&blank, &error) && database_create(path, blank, &database, &error), error);
-    begin_with_new_run();
-    commit();
-    database_close(database);
-    assert_ok(database_create(path, blank, &database, &error), error); /* which must keep that run */
-    for (size_t i = 0; i < COUNT_OF(FIGURES); i++) {
-        assert_selects(FIGURES[i], *expected[i]);
-        memory_free(expected[i]);
-    }
-    database_close(blank);
-}
-
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, clean_up)
 
 int main(void) {
@@ -337,7 +312,6 @@ int main(void) {
         TEST(folds_are_never_the_latest_run_and_go_with_their_parent),
         TEST(the_view_of_trades_names_every_reason_for_an_exit),
         TEST(the_writer_keeps_only_what_was_committed),
-        TEST(a_new_file_that_is_copied_from_a_blank_is_like_any_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -79,7 +79,7 @@ static void list_slots(Building *work, uint32_t *next_slot) {
 }
 
 static bool lay_out(Building *work, Error *error) {
-    work->usual_fill = usual_fill(work->markets, work->ranges);
+    if (work->markets->impact > 0) work->usual_fill = usual_fill(work->markets, work->ranges);
     TrainingPanel *training = work->training;
     Panel *panel = &training->panel;
     uint32_t *next_slot = NULL, *first_block = NULL, *block_of_quad = NULL;

@@ -316,9 +316,15 @@ double trial_training_bars(const Trial *trial) {
 }
 
 typedef struct {
+    const Trial *trial;
     const Markets *markets;
     TrialResults *results;
 } PeriodReplays;
+
+static bool list_period(void *context, size_t period, Error *error) {
+    const PeriodReplays *work = context;
+    return traded_bars_create(&work->results->traded[period], work->markets, work->trial->ranges[period], error);
+}
 
 /* A portfolio's trades in training are never stored. */
 static bool replay_period(void *context, size_t period, Error *error) {
@@ -333,14 +339,13 @@ static bool replay_period(void *context, size_t period, Error *error) {
 bool trial_replay(const Trial *trial, TrialResults *results, Error *error) {
     const Problem *problem = trial->problem;
     *results = (TrialResults){0};
-    for (Period period = 0; period < PERIOD_COUNT; period++)
-        TRY(traded_bars_create(&results->traded[period], &problem->markets, trial->ranges[period], error));
+    PeriodReplays work = {trial, &problem->markets, results};
+    TRY(run_in_parallel(list_period, &work, PERIOD_COUNT, trial_training_bars(trial), error));
     TRY(strategy_decide(results->decisions, &trial->strategy, &problem->markets, &problem->features,
                         trial->risk.count ? &trial->risk : NULL, results->traded, PERIOD_COUNT, trial->carried,
                         problem->settings.hardware, error));
     results->decided_at =
         results->decisions[PERIOD_TEST].decided_at ? results->decisions[PERIOD_TEST].decided_at : clock_seconds();
-    PeriodReplays work = {&problem->markets, results};
     if (trial->carried && trial->strategy.model->is_portfolio) return replay_period(&work, PERIOD_TEST, error);
     return run_in_parallel(replay_period, &work, PERIOD_COUNT, results->traded[PERIOD_TRAIN].bar_count, error);
 }

@@ -4,7 +4,7 @@
 
 #include "app/workflow/commands/task.h"
 #include "app/workflow/markets/warnings.h"
-#include "app/workflow/run/head_start.h"
+#include "app/workflow/run/gpu_starter.h"
 #include "app/workflow/run/judge.h"
 #include "app/workflow/run/limits.h"
 #include "app/workflow/run/restore.h"
@@ -18,7 +18,7 @@ typedef struct {
     Reading reading;
     CostTable costs;
     Strategy ancestor;
-    HeadStart head_start;
+    GpuStarter gpu;
     Problem problem;
     Runs run;
     DataWarnings flaws;
@@ -142,7 +142,7 @@ static bool read_inputs(Task *task, Training *work, PriceSource prices, Error *e
 static bool pose_problem(Task *task, Training *work, Error *error) {
     Settings *settings = &task->settings;
     PriceSource prices = task_prices(task);
-    head_start_begin(&work->head_start, &prices, &settings->search, settings->db);
+    gpu_starter_begin(&work->gpu, &prices, &settings->search);
     TRY(read_inputs(task, work, prices, error));
     end_stage(&task->messages, STAGE_READ);
     ProblemSource source = settings_problem(settings);
@@ -158,7 +158,7 @@ static bool pose_problem(Task *task, Training *work, Error *error) {
 }
 
 static bool start_search(Training *work, Error *error) {
-    head_start_wait(&work->head_start);
+    gpu_starter_join(&work->gpu);
     return work->run.search || search_create(work->run.trials, 1, work->cluster, 1, &work->run.search, error);
 }
 
@@ -192,8 +192,7 @@ static bool train(Task *task, Training *work, Error *error) {
     end_stage(&task->messages, STAGE_FEATURES);
     TRY(start_search(work, error));
     say_work_begins(&task->messages);
-    TRY(*settings->from ? open_database(&task->messages, OPEN_WRITE, &run->database, error)
-                        : create_database(&task->messages, work->head_start.blank, &run->database, error));
+    TRY(open_database(&task->messages, *settings->from ? OPEN_WRITE : OPEN_CREATE, &run->database, error));
     TRY(database_begin(run->database, error));
     if (!add_run(task, work, error)) return database_end(run->database, false, error);
     return runs_commit_bars(run, error) && task_train(task, run, work->refit != NULL, error);
@@ -217,7 +216,7 @@ bool train_command(Task *task, Error *error) { return task_train_new(task, NULL,
 bool task_train_new(Task *task, Refit *refit, Error *error) {
     Training work = {refit, .cluster = &task->cluster};
     bool ok = train(task, &work, error);
-    head_start_destroy(&work.head_start);
+    gpu_starter_join(&work.gpu);
     runs_destroy(&work.run);
     database_close(work.run.database);
     problem_destroy(&work.problem);
