@@ -398,6 +398,7 @@ static bool build_part(void *context, size_t part, Error *error) {
 
 static bool build(Building *work, Error *error) {
     TRY(run_in_parallel(build_part, work, 2, trial_training_bars(work->trial), error) && send_factors(work, error));
+    if (work->trial->shuffle) risk_history_destroy(&work->trial->risk); /* only a replay would use it again */
     send_cells(work);
     return fill_inputs(work, error);
 }

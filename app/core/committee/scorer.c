@@ -86,11 +86,11 @@ static bool create(void **created, ScorerSetup *setup, Error *error) {
     DEVICE_TAKE(&scorer->on_host, scorer->scores, setup->islands.count * most_scored(scorer));
     setup->backend = problem->device.is_gpu ? BACKEND_CUDA : BACKEND_CPU;
     setup->description = problem->device_description;
-    TRY(device_finish(&scorer->on_host, error) &&
-        trials_prepare(setup->trials, setup->trial_count, prepare_trial, scorer, error));
+    /* Before the panels, since on a full card they lose less by lying on the host. */
     for (uint32_t i = 0; i < MIN(scorer->room_count, (uint32_t)omp_get_max_threads()); i++)
         TRY(signal_launch_reserve(&scorer->rooms[i].launch, error));
-    return true;
+    return device_finish(&scorer->on_host, error) &&
+           trials_prepare(setup->trials, setup->trial_count, prepare_trial, scorer, error);
 }
 
 static void destroy(void *context) {

@@ -1,5 +1,5 @@
 /* The search: breeds, packs, evaluates and selects, with any model's scorer. It runs any number
- * of trials in step, so that they share each launch. It knows no files and no database. */
+ * of trials side by side, on the same threads and device. It knows no files and no database. */
 #pragma once
 
 #include "app/core/search/cluster.h"

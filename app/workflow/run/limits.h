@@ -9,7 +9,7 @@
  * search will be repeated, in folds or permutations. */
 MUST_CHECK bool check_memory(const Problem *problem, const Cluster *cluster, bool repeats, Error *error);
 
-/* How many of a problem's searches may share launches, for the memory that they take. At least one, and more once the
+/* How many of a problem's searches may run side by side, for the memory that they take. At least one, and more once the
  * first search has opened a GPU. */
 MUST_CHECK bool find_largest_group(const Problem *problem, const Cluster *cluster, uint32_t *size, Error *error);
 

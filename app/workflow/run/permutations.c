@@ -21,7 +21,7 @@ static double permutation_statistic(Period selection, double fitness, double val
     return selection == PERIOD_TRAIN || isnan(fitness) ? fitness : validation_fitness;
 }
 
-/* Permutations that share their launches. */
+/* Permutations that are searched side by side. */
 typedef struct {
     Rerun *rerun;
     uint32_t first; /* counted from 0 */

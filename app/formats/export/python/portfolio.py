@@ -1,4 +1,4 @@
-"""A committee's sizes: risk_model.h, sizing.h and limits.h of app/core/portfolio/, under their names."""
+"""A committee's sizes: the headers of app/core/portfolio/, and gpu/steps/factor_fit.h, under their names."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
