@@ -23,6 +23,9 @@ enum { WILDER_SPANS = 10, ADX_SPANS = 12, EXPONENTIAL_SPANS = 5 };
 HOST_OR_DEVICE double ratio_or_zero(double part, double whole) { return whole > 0 ? part / whole : 0; }
 HOST_OR_DEVICE double greater_of(double a, double b) { return a > b ? a : b; }
 HOST_OR_DEVICE double lesser_of(double a, double b) { return a < b ? a : b; }
+HOST_OR_DEVICE double between(double value, double lowest, double highest) {
+    return lesser_of(greater_of(value, lowest), highest);
+}
 
 /* A formula's result as it is stored. */
 HOST_OR_DEVICE float feature_narrow(double value) {
@@ -32,7 +35,7 @@ HOST_OR_DEVICE float feature_narrow(double value) {
 /* A stored value as a network reads it. One that is not known, NaN, reads as the centre. */
 HOST_OR_DEVICE float feature_scale(float value, double centre, double spread, double limit) {
     if (isnan(value)) return 0;
-    return (float)lesser_of(greater_of(ratio_or_zero((double)value - centre, spread), -limit), limit);
+    return (float)between(ratio_or_zero((double)value - centre, spread), -limit, limit);
 }
 
 HOST_OR_DEVICE double formula_return(const FeatureInputs *bars, size_t t, const uint32_t *spans) {
@@ -321,7 +324,7 @@ HOST_OR_DEVICE double pair_per_risk(double value, double deviation, uint32_t spa
 HOST_OR_DEVICE double pair_volatility_ratio(double recent, double longer, uint32_t span) {
     (void)span;
     if (!(longer > 0) || isnan(recent)) return 0 * (recent + longer);
-    return exact_log(lesser_of(greater_of(recent / longer, 4.54e-5), 22026)) / 2;
+    return exact_log(between(recent / longer, 4.54e-5, 22026)) / 2;
 }
 
 /* The logarithm of the ratio of two means; within +-10. */
@@ -331,8 +334,7 @@ HOST_OR_DEVICE double pair_log_ratio(double recent, double longer, uint32_t span
 
 /* From a covariance and the product of two variances. */
 HOST_OR_DEVICE double pair_correlation(double covariance, double variances, uint32_t span) {
-    return (void)span, variances > 1e-12 ? lesser_of(greater_of(covariance / sqrt(variances), -1), 1)
-                                         : 0 * (covariance + variances);
+    return (void)span, variances > 1e-12 ? between(covariance / sqrt(variances), -1, 1) : 0 * (covariance + variances);
 }
 
 HOST_OR_DEVICE double pair_root(double square, double unused, uint32_t span) {

@@ -45,8 +45,7 @@ STEP_FUNCTION void fill_panel(const Filling *a, size_t quad, char *memory) {
             else
                 for (int i = 0; i < WIDTH * LANES; i++) own[i] = values[bars[i] - scaled.lag];
             FOR_OWN_ROWS(i) {
-                double value =
-                    own[i] == own[i] ? lesser_of(greater_of((own[i] - scaled.centre) * steps, -127), 127) : 0;
+                double value = own[i] == own[i] ? between((own[i] - scaled.centre) * steps, -127, 127) : 0;
                 words[i] |= ((uint32_t)((int32_t)(value + 128.5) - 128) & UINT8_MAX) << 8 * (slot - first);
             }
         }

@@ -109,7 +109,7 @@ static Outcome outcome_of_score(const SignalScorer *scorer, const Rounds *rounds
     double squares = score.squares + 0.001 * rounds->training.earned_squares;
     double value =
         (squares > 0 ? fabsf(score.sum) / sqrt(squares) : 0) - scorer->settings->fitness.size_penalty * connections;
-    float fitness = (float)greater_of(lesser_of(value, FITNESS_LIMIT), -FITNESS_LIMIT);
+    float fitness = (float)between(value, -FITNESS_LIMIT, FITNESS_LIMIT);
     return (Outcome){fitness, fitness, 0};
 }
 

@@ -16,10 +16,6 @@ typedef struct {
 
 #define NO_NEXT UINT32_MAX
 
-static inline double between(double value, double lowest, double highest) {
-    return lesser_of(greater_of(value, lowest), highest);
-}
-
 static inline void settle_market(SizedMarket *market, double shift) {
     double middle = market->middle - (market->shift = shift * market->band);
     double buffered = between(market->held, middle - market->slack, middle + market->slack);

@@ -20,6 +20,5 @@ static inline int64_t renewal_at(int64_t time, int64_t period) {
 
 /* A bar's return over the deviation before it. One wild bar must not make a factor. */
 static inline float risk_return(double close, double earlier_close, float earlier_deviation) {
-    return earlier_deviation > 0 ? (float)lesser_of(greater_of((close / earlier_close - 1) / earlier_deviation, -5), 5)
-                                 : 0;
+    return earlier_deviation > 0 ? (float)between((close / earlier_close - 1) / earlier_deviation, -5, 5) : 0;
 }
