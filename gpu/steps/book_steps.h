@@ -37,9 +37,9 @@ STEP_FUNCTION Real neighbours(BlockRows at, const float *values, size_t slot, in
 }
 
 /* A batch is SLOTS_AT_ONCE slots, and the parts of a team take turns at them. One that is short repeats its last. */
-#define FOR_OWN_BATCHES(first, at)                                                       \
-    for (size_t first = (at).first + (size_t)OWN_PART * SLOTS_AT_ONCE; first < (at).end; \
-         first += (size_t)TEAM * SLOTS_AT_ONCE)
+#define FOR_OWN_BATCHES(slot, at)                                                        \
+    for (size_t slot = (at).first + (size_t)OWN_PART * SLOTS_AT_ONCE; (slot) < (at).end; \
+         (slot) += (size_t)TEAM * SLOTS_AT_ONCE)
 #define FOR_BATCH(i) UNROLLED for (size_t i = 0; i < SLOTS_AT_ONCE; i++) /* NOLINT(*-parentheses) */
 
 STEP_FUNCTION size_t slot_of(BlockRows at, size_t first, size_t i) { return MIN(first + i, at.end - (size_t)1); }

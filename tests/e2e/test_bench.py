@@ -35,6 +35,7 @@ def test_a_job_on_the_users_prices_follows_the_config_and_splits_into_stages(evo
     (evotrade.folder / "job.ini").write_text("generations = 2\nislands = 4\nstart = 2015-01-01\n")
     job = evotrade.json("bench", prices, "--config", "job.ini", "--backend", "cpu")["job"]
     seconds = job["seconds"]
+    assert "markets" not in job
     assert seconds["fit"] == pytest.approx(sum(seconds[name] for name in ("features", "start", "search", "targets")))
     assert 0 < job["connections_per_second"] * job["step_seconds"]["score_signals"] < 3e8
     assert [path.name for path in evotrade.folder.iterdir()] == ["job.ini"]

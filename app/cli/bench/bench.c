@@ -132,8 +132,10 @@ static double signal_rate(const JobTiming *job) {
 
 static void put_job(Json *json, const JobTiming *job, double ceiling) {
     json_begin_object(json, "job");
-    json_put_integer(json, "markets", job->markets);
-    json_put_integer(json, "bars", job->bars);
+    if (job->markets) { /* of a made-up panel */
+        json_put_integer(json, "markets", job->markets);
+        json_put_integer(json, "bars", job->bars);
+    }
     json_begin_object(json, "seconds");
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
         json_put_number(json, STAGE_NAMES[stage], job->stage_seconds[stage]);

@@ -225,10 +225,11 @@ static bool probe_member(void *context, size_t member, Error *error) {
     }
     TRY(ALLOCATE(inputs, count, error));
     BarSources sources = {inputs, (ptrdiff_t)window, 1, slots, 1};
-    for (size_t i = member % stride; i < work->sample_count; i += stride, found->samples++) {
+    for (size_t i = member % stride; i < work->sample_count; i += stride) {
         const float *sample = work->samples + i * count;
         memcpy(inputs, sample, count * sizeof *inputs);
         double signal = network_signal(network, -1, sources);
+        found->samples++;
         found->sum += signal;
         found->squares += signal * signal;
         for (uint32_t k = 0; k < found->count; k++) {

@@ -164,8 +164,8 @@ bool committee_decide(Decisions *decisions, uint32_t period_count, const Strateg
     work.risk = risk ? risk : &work.own_risk;
     for (uint32_t p = 0; p < period_count; p++) periods[p] = &decisions[p].targets;
     bool ok = ALLOCATE(latest->leeways, markets->count, error) && list_bars(&work, decisions, period_count, error) &&
-              run_in_parallel(prepare_part, &work, risk ? 2 : 3,
-                              (double)(work.pieces.size / sizeof(Piece)) * BLOCK_ROWS, error);
+              run_in_parallel(prepare_part, &work, risk ? 2 : 3, (double)work.pieces.size / sizeof(Piece) * BLOCK_ROWS,
+                              error);
     LastSizes last = {latest->leeways, 0};
     ok = ok && portfolio_size(&work.portfolio, periods, period_count, &last, error);
     latest->decided_at = last.found_at;

@@ -344,8 +344,8 @@ bool trial_replay(const Trial *trial, TrialResults *results, Error *error) {
     TRY(strategy_decide(results->decisions, &trial->strategy, &problem->markets, &problem->features,
                         trial->risk.count ? &trial->risk : NULL, results->traded, PERIOD_COUNT, trial->carried,
                         problem->settings.hardware, error));
-    results->decided_at =
-        results->decisions[PERIOD_TEST].decided_at ? results->decisions[PERIOD_TEST].decided_at : clock_seconds();
+    double decided_at = results->decisions[PERIOD_TEST].decided_at;
+    results->decided_at = decided_at > 0 ? decided_at : clock_seconds();
     if (trial->carried && trial->strategy.model->is_portfolio) return replay_period(&work, PERIOD_TEST, error);
     return run_in_parallel(replay_period, &work, PERIOD_COUNT, results->traded[PERIOD_TRAIN].bar_count, error);
 }

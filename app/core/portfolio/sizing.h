@@ -129,9 +129,8 @@ typedef struct {
 } SizingState;
 
 /* The others add only zeros to any sum, and in an index they are most. */
-#define FOR_SEEN(m, state)                                                                     \
-    for (uint32_t m, listed = 0; listed < (state).seen_count && (m = (state).seen[listed], 1); \
-         listed++) /* NOLINT(*-parentheses) */
+#define FOR_SEEN(m, state) \
+    for (uint32_t listed = 0, m; listed < (state).seen_count && ((m) = (state).seen[listed], 1); listed++)
 
 /* The markets of the universe whose bars have just closed. Only those that may trade get a new target. */
 typedef struct {
