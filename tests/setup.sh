@@ -13,6 +13,11 @@ run_tests() {
     shift
     if "$python" -c 'import xdist' 2>/dev/null; then workers=(-n auto --maxprocesses 8 --dist loadfile); fi
     # Tests share the cores, which a thread that spins while it waits would waste.
-    OMP_WAIT_POLICY=passive ctest --test-dir "$folder" --output-on-failure -j "$(nproc)"
-    EVOTRADE=$folder/evotrade "$python" -m pytest -q -rsfE -p no:cacheprovider "${workers[@]}" "$@"
+    # The C tests run beside the others, since the longest of them would leave the other cores idle.
+    OMP_WAIT_POLICY=passive ctest --test-dir "$folder" --output-on-failure -j "$(nproc)" >"$folder/ctest.log" 2>&1 &
+    local ctest=$! status=0
+    EVOTRADE=$folder/evotrade "$python" -m pytest -q -rsfE -p no:cacheprovider "${workers[@]}" "$@" || status=$?
+    wait "$ctest" || status=$?
+    cat "$folder/ctest.log"
+    return "$status"
 }
