@@ -7,7 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../app/build/setup.sh"
 test_packages=("${build_packages[@]}" libcmocka-dev locales sqlite3)
 [ -n "${PYTHON:-}" ] || test_packages+=(python3-pandas python3-pytest python3-pytest-xdist)
 
-# run_tests BUILD [PYTEST_ARGUMENT...]: the C tests of .build/BUILD, and then pytest on its program.
+# run_tests BUILD [PYTEST_ARGUMENT...]: the C tests of .build/BUILD, and pytest on its program.
 run_tests() {
     local folder=$root/.build/$1 python=${PYTHON:-/usr/bin/python3} workers=()
     shift
