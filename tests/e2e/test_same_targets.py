@@ -106,10 +106,9 @@ def test_predict_on_prefixes_the_json_and_the_c_give_the_stored_targets(evotrade
             compiled.library.evotrade_start_flat(compiled.state)
         bars = {row.symbol: (Bar(time, *row[2:7]), [getattr(row, c.decode()) for c in columns if c]) for row in own}
         signals[time] = compiled.step_markets(bars)
-    for time, stored in expected.items():  # a market that is warming up has none
-        assert {market: own["target"] for market, own in signals[time].items()} == dict.fromkeys(
-            signals[time], 0
-        ) | stored
+    for time, stored in expected.items():
+        warming_up = {"M005": 0} if rows is LATE else {}  # it has no stored target yet
+        assert {market: own["target"] for market, own in signals[time].items()} == warming_up | stored
 
     for index, time in enumerate(list(expected)[::13]):
         prefix = write_panel(evotrade.folder / "prefix.csv", (row for row in rows if row.time <= time))
