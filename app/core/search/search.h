@@ -1,5 +1,5 @@
-/* The search: breeds, packs, evaluates and selects, with any model's scorer. It runs any number
- * of trials side by side, on the same threads and device. It knows no files and no database. */
+/* The search: breeds, packs, evaluates and selects, with any model's scorer. It runs any number of trials side by
+ * side, on the same threads and device. It knows no files and no database. */
 #pragma once
 
 #include "app/core/search/cluster.h"

@@ -11,7 +11,7 @@ typedef enum {
     REQUEST_DESTROY,
     REQUEST_EMIGRANTS, /* answer: each island's best genomes */
     REQUEST_STEP,      /* the generations, and all emigrants or none; answer, except on rank 0: the work, the trials'
-                          progress      and the reports */
+                          progress and the reports */
     REQUEST_ASSEMBLE,  /* the generation, and whether for trading; answer: as for REQUEST_CREATE */
     REQUEST_SAVE,      /* a trial; answer: its islands, each after its size, and the scorer's state */
     REQUEST_RESTORE,   /* a trial, and those bytes; answer: as for REQUEST_CREATE */
